@@ -1,0 +1,252 @@
+/* prudent learns a cautious controller from a little data.
+ *
+ * A call that can fail returns a status and fills in `error`, which may be NULL. The library never
+ * prints, exits or aborts. Use each object from one thread at a time; different objects, clones
+ * included, may be used from different threads at once. States and actions are arrays of doubles
+ * in the task's order and units. */
+#ifndef PRUDENT_H
+#define PRUDENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Marks what the shared library exports. */
+#define PRUDENT_API __attribute__((visibility("default")))
+
+/** The library's version, such as "0.1.0". */
+PRUDENT_API const char *prudent_version(void);
+
+/* Errors and options ------------------------------------------------------------------------- */
+
+/** How a call ended. */
+typedef enum prudent_status {
+    PRUDENT_OK = 0,
+    PRUDENT_BAD_INPUT, /**< A task, log, controller file or argument must be corrected. */
+    PRUDENT_NO_MEMORY, /**< An allocation failed. */
+    PRUDENT_FAILED,    /**< Anything else, such as a file that could not be written. */
+    PRUDENT_CANCELLED  /**< The progress callback asked to stop. */
+} prudent_status;
+
+/** Why a call failed. */
+typedef struct prudent_error {
+    prudent_status status;
+    char message[1024]; /**< The file, the place in it and the cause. */
+} prudent_error;
+
+/** Hears that `fraction` (0 to 1) of `stage` is done, on the caller's thread. False cancels. */
+typedef bool prudent_progress_fn(void *user, const char *stage, double fraction);
+
+/** How work is carried out; none of it changes a result. NULL options mean the defaults. */
+typedef struct prudent_options {
+    int threads;                   /**< 0 uses every core that the process may run on. */
+    prudent_progress_fn *progress; /**< May be NULL. */
+    void *user;                    /**< Passed to `progress`. */
+} prudent_options;
+
+/** Every core, and no progress callback. */
+PRUDENT_API prudent_options prudent_default_options(void);
+
+/* Tasks -------------------------------------------------------------------------------------- */
+
+/** A checked task: what to control, from which data, with which settings. */
+typedef struct prudent_task prudent_task;
+
+/** Reads a task file, or the built-in task of that name. `overrides` is NULL, or a NULL-terminated
+ *  list of "KEY=VALUE" such as "controller.beta=0", where the value is YAML. */
+PRUDENT_API prudent_status prudent_task_load(const char *path, const char *const *overrides,
+                                             prudent_task **task, prudent_error *error);
+
+/** As prudent_task_load, from YAML text. Its paths are relative to the working directory. */
+PRUDENT_API prudent_status prudent_task_parse(const char *yaml, const char *const *overrides,
+                                              prudent_task **task, prudent_error *error);
+
+/** Frees a task, which may be NULL. What was made from it stays valid. */
+PRUDENT_API void prudent_task_free(prudent_task *task);
+
+/** The name of built-in task `index`, or NULL past the last. */
+PRUDENT_API const char *prudent_builtin_task(size_t index);
+
+/** Every task key with its default and meaning, as Markdown. Release it with prudent_text_free. */
+PRUDENT_API prudent_status prudent_task_reference(char **markdown, prudent_error *error);
+
+/** Frees text that the library returned through a `char **`. It may be NULL. */
+PRUDENT_API void prudent_text_free(char *text);
+
+/** A batch of steps. `state[i]` points to `count` values of state i, and likewise the others. */
+typedef struct prudent_batch {
+    size_t count;
+    const double *const *state;
+    const double *const *action;
+    const double *parameters; /**< The task's, in its order. */
+} prudent_batch;
+
+/** Writes the reward of each step in `batch` that ends in `next`. NaN rules a plan out. */
+typedef void prudent_reward_fn(void *user, const prudent_batch *batch, const double *const *next,
+                               double *reward);
+
+/** Writes the states one plant step (`dt`) after those in `batch`. False reports a failure. */
+typedef bool prudent_plant_fn(void *user, const prudent_batch *batch, double *const *next);
+
+/** Functions in place of a task's formulas. One controller's calls never overlap, but `reward` may
+ *  be called from a worker thread. They are not stored in controller files. */
+typedef struct prudent_callbacks {
+    prudent_reward_fn *reward; /**< NULL keeps the formula. */
+    prudent_plant_fn *plant;   /**< NULL keeps the formulas. */
+    void *user;                /**< Passed to both. */
+} prudent_callbacks;
+
+/** Sets the callbacks that later runs of this task, and their controllers, use. */
+PRUDENT_API void prudent_task_set_callbacks(prudent_task *task, prudent_callbacks callbacks);
+
+/* Controllers -------------------------------------------------------------------------------- */
+
+/** A task, a fitted model and the workspace to act with them. */
+typedef struct prudent_controller prudent_controller;
+
+/** What a decision found. The last in this list that applies is reported. */
+typedef enum prudent_outcome {
+    PRUDENT_OUTCOME_OK = 0,
+    PRUDENT_OUTCOME_INFEASIBLE,   /**< No plan kept the budgets, or none had a finite score. */
+    PRUDENT_OUTCOME_OUTSIDE_DATA, /**< The state is unlike any that the model was fitted on. */
+    PRUDENT_OUTCOME_BAD_STATE     /**< The state is not finite; the action is the fallback. */
+} prudent_outcome;
+
+/** What comes with an action. */
+typedef struct prudent_decision {
+    prudent_outcome outcome;
+    double uncertainty; /**< About 1 where the model is as sure as usual; NaN for a fallback. */
+} prudent_decision;
+
+/** "ok", "infeasible", "outside_data" or "bad_state". */
+PRUDENT_API const char *prudent_outcome_name(prudent_outcome outcome);
+
+/** How a stored controller is opened. NULL means all fields zero. */
+typedef struct prudent_load_options {
+    int threads;                  /**< 0 uses every core that the process may run on. */
+    const char *const *overrides; /**< As for tasks; keys that need a new fit are refused. */
+    prudent_callbacks callbacks;  /**< Needed if the controller was made with a reward callback. */
+} prudent_load_options;
+
+/** Opens a controller.npz. */
+PRUDENT_API prudent_status prudent_controller_load(const char *path,
+                                                   const prudent_load_options *options,
+                                                   prudent_controller **controller,
+                                                   prudent_error *error);
+
+/** Writes a controller.npz, with the parameters as they now stand. It replaces `path` at once. */
+PRUDENT_API prudent_status prudent_controller_save(const prudent_controller *controller,
+                                                   const char *path, prudent_error *error);
+
+/** Makes a controller that shares this one's model and starts a new episode. */
+PRUDENT_API prudent_status prudent_controller_clone(const prudent_controller *controller,
+                                                    int threads, prudent_controller **clone,
+                                                    prudent_error *error);
+
+/** Frees a controller, which may be NULL. */
+PRUDENT_API void prudent_controller_free(prudent_controller *controller);
+
+/** Chooses the action for `state`: always finite and within bounds. It allocates nothing. */
+PRUDENT_API prudent_decision prudent_controller_act(prudent_controller *controller,
+                                                    const double *state, double *action);
+
+/** Starts a new episode: the controller then acts as a new one would. Parameters are kept. */
+PRUDENT_API void prudent_controller_reset(prudent_controller *controller);
+
+/** Starts a new episode, and draws random numbers from `seed` from now on. */
+PRUDENT_API void prudent_controller_reseed(prudent_controller *controller, uint64_t seed);
+
+/** Changes one of the task's `parameters`. On failure nothing changes. */
+PRUDENT_API prudent_status prudent_controller_set(prudent_controller *controller, const char *name,
+                                                  double value, prudent_error *error);
+
+/** The number of states. */
+PRUDENT_API size_t prudent_controller_states(const prudent_controller *controller);
+
+/** The number of actions. */
+PRUDENT_API size_t prudent_controller_actions(const prudent_controller *controller);
+
+/** The name of state `index`, or NULL past the last. */
+PRUDENT_API const char *prudent_controller_state_name(const prudent_controller *controller,
+                                                      size_t index);
+
+/** The name of action `index`, or NULL past the last. */
+PRUDENT_API const char *prudent_controller_action_name(const prudent_controller *controller,
+                                                       size_t index);
+
+/** The seconds from one decision to the next. */
+PRUDENT_API double prudent_controller_period(const prudent_controller *controller);
+
+/** A plan, and what the model expects of it. Valid until the controller's next call. */
+typedef struct prudent_plan {
+    size_t steps;          /**< 0 if the last decision made no plan. */
+    const double *actions; /**< [steps][actions]; the first row is the action that was returned. */
+    const double *states;  /**< [steps][states]: the mean state after each action. */
+} prudent_plan;
+
+/** The plan behind the last action. */
+PRUDENT_API prudent_plan prudent_controller_plan(prudent_controller *controller);
+
+/** Predicts one decision ahead for `count` rows of `state` and `action`. Each output is
+ *  [count][states]: the mean next state, the variance from lack of data, and that of the noise.
+ *  Either variance may be NULL. */
+PRUDENT_API prudent_status prudent_controller_predict(
+    const prudent_controller *controller, size_t count, const double *state, const double *action,
+    double *mean, double *epistemic_variance, double *aleatoric_variance, prudent_error *error);
+
+/* Experiments -------------------------------------------------------------------------------- */
+
+/** What a run or an evaluation produced. */
+typedef struct prudent_result prudent_result;
+
+/** Reads or collects data, fits a model, builds a controller and tries it on the plant, if any. */
+PRUDENT_API prudent_status prudent_run(const prudent_task *task, const prudent_options *options,
+                                       prudent_result **result, prudent_error *error);
+
+/** Runs episodes on the task's plant, without refitting or disturbing `controller`. */
+PRUDENT_API prudent_status prudent_evaluate(const prudent_controller *controller,
+                                            const prudent_options *options, prudent_result **result,
+                                            prudent_error *error);
+
+/** Logs the plant under random actions. The result holds a log and no controller. */
+PRUDENT_API prudent_status prudent_collect(const prudent_task *task, const prudent_options *options,
+                                           prudent_result **result, prudent_error *error);
+
+/** The controller that a run made, owned by the result. NULL for other results. */
+PRUDENT_API prudent_controller *prudent_result_controller(prudent_result *result);
+
+/** The summary, as one JSON object. */
+PRUDENT_API const char *prudent_result_json(const prudent_result *result);
+
+/** The summary, for people to read. */
+PRUDENT_API const char *prudent_result_text(const prudent_result *result);
+
+/** The log or the episodes, as CSV. Only a header if the task has no plant. */
+PRUDENT_API const char *prudent_result_csv(const prudent_result *result);
+
+/** Fails if results could not be saved in `folder`, or, without `replace`, if it holds earlier
+ *  ones. Call it before long work. It creates nothing. */
+PRUDENT_API prudent_status prudent_check_folder(const char *folder, bool replace,
+                                                prudent_error *error);
+
+/** Writes the result's files into `folder`, which is created if need be. Earlier results there are
+ *  an error unless `replace` is set. */
+PRUDENT_API prudent_status prudent_result_save(const prudent_result *result, const char *folder,
+                                               bool replace, prudent_error *error);
+
+/** Writes only the CSV, as the file `path`. An existing file is an error unless `replace`. */
+PRUDENT_API prudent_status prudent_result_save_csv(const prudent_result *result, const char *path,
+                                                   bool replace, prudent_error *error);
+
+/** Frees a result, which may be NULL, and its controller. */
+PRUDENT_API void prudent_result_free(prudent_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,90 @@
+#include "core/arrays.h"
+
+#include "core/numeric.h"
+
+#include <string.h>
+
+static size_t element_bytes(ArrayType type) {
+    return type == ARRAY_BYTE ? 1 : type == ARRAY_FLOAT ? 4 : 8;
+}
+
+size_t array_bytes(ArrayType type, Shape shape) {
+    size_t bytes = element_bytes(type);
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        if (__builtin_mul_overflow(bytes, shape.size[axis], &bytes))
+            return SIZE_MAX;
+    return bytes;
+}
+
+void *arrays_add(Arrays *arrays, const char *name, ArrayType type, Shape shape) {
+    Array *array = ALLOCATE(&arrays->arena, Array, 1);
+    const char *own_name = arena_format(&arrays->arena, "%s", name);
+    void *data = arena_allocate(&arrays->arena, array_bytes(type, shape), 1);
+    if (!array || !own_name || !data)
+        return NULL;
+    Array **link = &arrays->first;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    *array = (Array){*link ? (*link)->next : NULL, own_name, type, shape, data};
+    *link = array;
+    return data;
+}
+
+prudent_status arrays_copy(Arrays *arrays, const Arrays *from, const char *prefix,
+                           prudent_error *error) {
+    for (const Array *array = from->first; array; array = array->next) {
+        if (strncmp(array->name, prefix, strlen(prefix)) != 0)
+            continue;
+        void *data = arrays_add(arrays, array->name, array->type, array->shape);
+        if (!data)
+            return FAIL_MEMORY(error);
+        memcpy(data, array->data, array_bytes(array->type, array->shape));
+    }
+    return PRUDENT_OK;
+}
+
+const Array *arrays_find(const Arrays *arrays, const char *name) {
+    const Array *array = arrays->first;
+    while (array && strcmp(array->name, name) != 0)
+        array = array->next;
+    return array;
+}
+
+static bool has_shape(const Array *array, Shape shape) {
+    bool same = array->shape.rank == shape.rank;
+    for (size_t axis = 0; same && axis < shape.rank; axis++)
+        same = shape.size[axis] == ANY_SIZE || shape.size[axis] == array->shape.size[axis];
+    return same;
+}
+
+static bool is_finite(const Array *array) {
+    size_t count = array_bytes(array->type, array->shape) / element_bytes(array->type);
+    if (array->type == ARRAY_DOUBLE)
+        return all_finite(array->data, count);
+    for (size_t i = 0; array->type == ARRAY_FLOAT && i < count; i++)
+        if (!isfinite(((const float *)array->data)[i]))
+            return false;
+    return true;
+}
+
+prudent_status arrays_get(const Arrays *arrays, const char *name, ArrayType type, Shape shape,
+                          const Array **array, prudent_error *error) {
+    Place place = {.file = arrays->file};
+    *array = arrays_find(arrays, name);
+    if (!*array)
+        return FAIL_AT(error, place, "the array '%s' is missing", name);
+    if ((*array)->type != type || !has_shape(*array, shape))
+        return FAIL_AT(error, place,
+                       "the array '%s' has a type or shape that does not fit the task", name);
+    if (!is_finite(*array))
+        return FAIL_AT(error, place, "the array '%s' holds a number that is not finite", name);
+    return PRUDENT_OK;
+}
+
+prudent_status arrays_doubles(const Arrays *arrays, const char *name, Shape shape,
+                              const double **values, prudent_error *error) {
+    const Array *array = NULL;
+    TRY(arrays_get(arrays, name, ARRAY_DOUBLE, shape, &array, error));
+    *values = array->data;
+    return PRUDENT_OK;
+}

@@ -1,0 +1,126 @@
+#include "core/file.h"
+
+#include "core/arena.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+prudent_status file_read(const char *path, size_t limit, Buffer *content, prudent_error *error) {
+    Place place = {.file = path};
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return FAIL_AT(error, place, "cannot open it: %s", strerror(errno));
+
+    struct stat about;
+    bool too_large = fstat(fileno(file), &about) == 0 && (size_t)about.st_size > limit;
+    char chunk[1 << 14];
+    size_t size = sizeof chunk;
+    while (size == sizeof chunk && !too_large && !content->exhausted) {
+        size = fread(chunk, 1, sizeof chunk, file);
+        buffer_append(content, chunk, size);
+        too_large = content->size > limit;
+    }
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (cause)
+        return FAIL_AT(error, place, "cannot read it: %s", strerror(cause));
+    if (too_large)
+        return FAIL_AT(error, place, "it is larger than the limit of %zu MiB", limit >> 20);
+    return buffer_status(content, error);
+}
+
+static prudent_status fail_to_write(const char *path, prudent_error *error) {
+    return FAIL(error, PRUDENT_FAILED, "%s: cannot write it: %s", path, strerror(errno));
+}
+
+static prudent_status write_draft(const FileContent *content, const char *draft,
+                                  prudent_error *error) {
+    FILE *file = fopen(draft, "wbxe");
+    if (!file)
+        return fail_to_write(content->path, error);
+    bool written = fwrite(content->data, 1, content->size, file) == content->size &&
+                   fflush(file) == 0 && fsync(fileno(file)) == 0;
+    prudent_status status = written ? PRUDENT_OK : fail_to_write(content->path, error);
+    return fclose(file) == 0 || !written ? status : fail_to_write(content->path, error);
+}
+
+prudent_status file_check_absent(const char *path, prudent_error *error) {
+    struct stat about;
+    if (lstat(path, &about) == 0)
+        return FAIL_AT(error, (Place){.file = path},
+                       "it exists already; write somewhere else, or replace it with --force");
+    return PRUDENT_OK;
+}
+
+// Renaming over a device or a pipe would replace it, not write to it.
+static prudent_status check_replaceable(const char *path, prudent_error *error) {
+    struct stat about;
+    if (stat(path, &about) == 0 && !S_ISREG(about.st_mode))
+        return FAIL_AT(error, (Place){.file = path}, "it is not a plain file");
+    return PRUDENT_OK;
+}
+
+prudent_status files_write(const FileContent *files, size_t count, bool replace,
+                           prudent_error *error) {
+    static atomic_uint serial;
+    Arena arena = {0};
+    char **drafts = ALLOCATE(&arena, char *, count);
+    for (size_t i = 0; drafts && i < count; i++)
+        drafts[i] = arena_format(&arena, "%s.%d-%u.part", files[i].path, getpid(), serial++);
+
+    prudent_status status = arena_status(&arena, error);
+    size_t begun = 0;
+    for (; !status && begun < count; begun++)
+        status = write_draft(&files[begun], drafts[begun], error);
+    for (size_t i = 0; !status && i < count; i++)
+        status = (replace ? check_replaceable : file_check_absent)(files[i].path, error);
+    for (size_t i = 0; i < begun; i++) {
+        if (!status && rename(drafts[i], files[i].path) != 0)
+            status = fail_to_write(files[i].path, error);
+        if (status)
+            unlink(drafts[i]);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+prudent_status folder_check(const char *path, prudent_error *error) {
+    Place place = {.file = path};
+    char copy[PATH_MAX];
+    if (!*path || text_format(copy, sizeof copy, "%s", path) >= PATH_MAX)
+        return FAIL_AT(error, place, "the folder's name is empty or too long");
+
+    char *nearest = copy;
+    struct stat about;
+    while (stat(nearest, &about) != 0) {
+        if (errno != ENOENT || strcmp(nearest, ".") == 0)
+            return FAIL_AT(error, place, "cannot write there: %s", strerror(errno));
+        nearest = dirname(nearest);
+    }
+    if (!S_ISDIR(about.st_mode))
+        return FAIL_AT(error, place, "it is not a folder");
+    if (access(nearest, W_OK | X_OK) != 0)
+        return FAIL_AT(error, place, "cannot write there: %s", strerror(errno));
+    return PRUDENT_OK;
+}
+
+prudent_status folder_create(const char *path, prudent_error *error) {
+    TRY(folder_check(path, error));
+    char part[PATH_MAX];
+    size_t length = strlen(path);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        text_format(part, sizeof part, "%.*s", (int)end, path);
+        if (mkdir(part, 0777) != 0 && errno != EEXIST)
+            return fail_to_write(part, error);
+    }
+    return PRUDENT_OK;
+}

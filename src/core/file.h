@@ -1,0 +1,26 @@
+// Whole files, read within a limit and written atomically.
+#pragma once
+
+#include "core/buffer.h"
+
+prudent_status file_read(const char *path, size_t limit, Buffer *content, prudent_error *error);
+
+typedef struct {
+    const char *path;
+    const void *data;
+    size_t size;
+} FileContent;
+
+// Puts every file safely on disk before any takes its name, so a full disk changes nothing.
+// Without `replace`, a file that exists is an error.
+prudent_status files_write(const FileContent *files, size_t count, bool replace,
+                           prudent_error *error);
+
+// Fails if `path` exists, with a message that says how to replace it.
+prudent_status file_check_absent(const char *path, prudent_error *error);
+
+// Fails unless `path` is a writable folder, or could be made one.
+prudent_status folder_check(const char *path, prudent_error *error);
+
+// Makes a folder and those above it.
+prudent_status folder_create(const char *path, prudent_error *error);

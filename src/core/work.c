@@ -1,0 +1,92 @@
+#include "core/work.h"
+
+#include "core/numeric.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+enum { MAX_THREADS = 256 };
+
+const char *prudent_version(void) {
+    return PRUDENT_VERSION;
+}
+
+prudent_options prudent_default_options(void) {
+    return (prudent_options){0};
+}
+
+prudent_options work_options(const prudent_options *given) {
+    prudent_options options = given ? *given : prudent_default_options();
+    if (options.threads <= 0)
+        options.threads = omp_get_max_threads();
+    options.threads = MIN(options.threads, MAX_THREADS);
+    return options;
+}
+
+prudent_status work_progress(const prudent_options *options, const char *stage, double fraction,
+                             prudent_error *error) {
+    if (options->progress && !options->progress(options->user, stage, fraction))
+        return FAIL(error, PRUDENT_CANCELLED, "cancelled while %s", stage);
+    return PRUDENT_OK;
+}
+
+// Weight decay drives unused weights to denormal numbers, which are many times slower.
+#if defined(__x86_64__)
+static const uint64_t FLUSH_TO_ZERO = 0x8040;
+
+static uint64_t float_mode(void) {
+    return _mm_getcsr();
+}
+
+static void set_float_mode(uint64_t mode) {
+    _mm_setcsr((unsigned)mode);
+}
+#else
+static const uint64_t FLUSH_TO_ZERO = 0;
+
+static uint64_t float_mode(void) {
+    return 0;
+}
+
+static void set_float_mode(uint64_t mode) {
+    (void)mode;
+}
+#endif
+
+// libgomp hangs in a forked child unless its pool was released first.
+static void release_pool(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static void release_pool_at_fork(void) {
+    pthread_atfork(release_pool, NULL, NULL);
+}
+
+void work_parallel(int threads, size_t count, WorkItem *do_item, void *context) {
+    uint64_t callers = float_mode();
+
+    // libgomp allocates for every region of one thread.
+    if (threads <= 1 || count <= 1 || omp_in_parallel()) {
+        set_float_mode(callers | FLUSH_TO_ZERO);
+        for (size_t item = 0; item < count; item++)
+            do_item(context, item, 0);
+        set_float_mode(callers);
+        return;
+    }
+
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, release_pool_at_fork);
+#pragma omp parallel num_threads(threads)
+    {
+        uint64_t workers = float_mode();
+        set_float_mode(callers | FLUSH_TO_ZERO);
+#pragma omp for schedule(dynamic) nowait
+        for (size_t item = 0; item < count; item++)
+            do_item(context, item, omp_get_thread_num());
+        set_float_mode(workers);
+    }
+}

@@ -1,0 +1,71 @@
+// How the layers of a network and their values lie in memory.
+#pragma once
+
+#include "core/numeric.h"
+
+typedef enum { ACTIVATION_SILU, ACTIVATION_RELU, ACTIVATION_NONE } Activation;
+
+// Weights lie in panels of this many outputs, so that each input's share is one cache line.
+enum { PANEL = 16 };
+
+// Kernels work on up to this many units at once, so inputs are padded to a multiple of it.
+enum { UNIT_GROUP = 8 };
+
+// A layer's parameters are its weights, [outputs / PANEL][inputs][PANEL], then its biases. The
+// padding holds zeros, and training leaves it so.
+typedef struct {
+    size_t inputs, outputs;
+    Activation activation;
+    size_t offset; // of its parameters among the network's
+} Layer;
+
+static inline size_t layer_panel_size(const Layer *layer) {
+    return round_up(layer->inputs, UNIT_GROUP) * PANEL;
+}
+
+static inline size_t layer_weight(const Layer *layer, size_t input, size_t output) {
+    return layer->offset + output / PANEL * layer_panel_size(layer) + input * PANEL +
+           output % PANEL;
+}
+
+static inline size_t layer_bias(const Layer *layer, size_t output) {
+    return layer_weight(layer, 0, round_up(layer->outputs, PANEL)) + output;
+}
+
+// Where the next layer's parameters start.
+static inline size_t layer_end(const Layer *layer) {
+    return layer_bias(layer, round_up(layer->outputs, PANEL));
+}
+
+// The values of a layer's units for several particles, with room for whole panels.
+typedef struct {
+    float *values; // [count][lanes]
+    float *slope;  // if not NULL, the activation's derivative at each value
+    int *live;     // if not NULL, units that are 0 in every lane are left out; these remain
+    size_t count;
+} Units;
+
+// With g the gradient + decay * parameter:  m += (1 - 0.9)(g - m),  v += (1 - 0.999)(g^2 - v),
+// parameter -= rate * m / sqrt(v + epsilon). The rate includes the correction for bias.
+typedef struct {
+    float *parameters, *mean, *square;
+    float rate, decay;
+} Adam;
+
+#define ADAM_MEAN_RATE 0.1F
+#define ADAM_SQUARE_RATE 0.001F
+#define ADAM_EPSILON 1e-16F
+
+// PETS bounds a log variance with two softplus functions, which comes to
+// variance = e^min + e^max sigmoid(raw - max), with min = -10 and max = 0.5.
+#define MAX_LOG_VARIANCE 0.5F
+#define MIN_VARIANCE 4.539993e-5F
+#define VARIANCE_SPAN 1.6487213F
+
+// loss = weight * w * ((mean - target)^2 / variance + ln variance), where w is 1 or, if `balanced`,
+// the predicted SD held constant.
+typedef struct {
+    const float *mean, *raw, *target, *weight;
+    bool balanced;
+    float *mean_delta, *raw_delta;
+} LossRow;

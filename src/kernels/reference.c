@@ -1,0 +1,127 @@
+// A plain version of each kernel: the truth for tests, and the path for other processors.
+#include "kernels/kernels.h"
+#include "kernels/uniforms.h"
+
+static void unary(UnaryMath function, const double *x, size_t count, double *y) {
+    static double (*const functions[])(double) = {sin, cos, tan, tanh, exp, log};
+    for (size_t i = 0; i < count; i++)
+        y[i] = functions[function](x[i]);
+}
+
+static void binary(BinaryMath function, const double *a, const double *b, size_t count, double *y) {
+    for (size_t i = 0; i < count; i++)
+        y[i] = function == MATH_ATAN2 ? atan2(a[i], b[i]) : pow(a[i], b[i]);
+}
+
+static void sine_and_cosine(const double *angle, size_t count, double *sine, double *cosine) {
+    unary(MATH_SIN, angle, count, sine);
+    unary(MATH_COS, angle, count, cosine);
+}
+
+static void normals(uint64_t key, uint64_t first, size_t groups, float *draws) {
+    enum { HALF = NORMAL_GROUP / 2 };
+    for (size_t group = 0; group < groups; group++, draws += NORMAL_GROUP) {
+        uniform_group(key, first + group, draws);
+        for (size_t i = 0; i < HALF; i++) {
+            float radius = sqrtf(-2 * logf(draws[i])), angle = 2 * (float)M_PI * draws[HALF + i];
+            draws[i] = radius * sinf(angle);
+            draws[HALF + i] = radius * cosf(angle);
+        }
+    }
+}
+
+static float sigmoid(float x) {
+    return 1 / (1 + expf(-x));
+}
+
+static float activate(Activation activation, float x, float *slope) {
+    float gate = activation == ACTIVATION_SILU ? sigmoid(x) : 1;
+    if (activation == ACTIVATION_RELU && x <= 0)
+        gate = 0;
+    *slope = gate + x * gate * (1 - gate);
+    return x * gate;
+}
+
+static void forward(const Layer *layer, const float *parameters, const Units *input, size_t lanes,
+                    Units *output) {
+    for (size_t j = 0; j < layer->outputs; j++) {
+        float *sums = output->values + j * lanes;
+        for (size_t lane = 0; lane < lanes; lane++)
+            sums[lane] = parameters[layer_bias(layer, j)];
+        for (size_t k = 0; k < input->count; k++) {
+            size_t unit = input->live ? (size_t)input->live[k] : k;
+            float weight = parameters[layer_weight(layer, unit, j)];
+            for (size_t lane = 0; lane < lanes; lane++)
+                sums[lane] += weight * input->values[k * lanes + lane];
+        }
+        for (size_t lane = 0; lane < lanes; lane++) {
+            float slope = 0;
+            sums[lane] = activate(layer->activation, sums[lane], &slope);
+            if (output->slope)
+                output->slope[j * lanes + lane] = slope;
+        }
+        if (output->live)
+            output->live[j] = (int)j;
+    }
+    output->count = layer->outputs;
+}
+
+static void backward(const Layer *layer, const float *parameters, const float *delta,
+                     const float *input_slope, size_t lanes, float *input_delta) {
+    for (size_t k = 0; k < layer->inputs; k++)
+        for (size_t lane = 0; lane < lanes; lane++) {
+            float sum = 0;
+            for (size_t j = 0; j < layer->outputs; j++)
+                sum += parameters[layer_weight(layer, k, j)] * delta[j * lanes + lane];
+            input_delta[k * lanes + lane] = sum * input_slope[k * lanes + lane];
+        }
+}
+
+static void adam_step(const Adam *adam, size_t i, float gradient) {
+    gradient += adam->decay * adam->parameters[i];
+    adam->mean[i] += ADAM_MEAN_RATE * (gradient - adam->mean[i]);
+    adam->square[i] += ADAM_SQUARE_RATE * (gradient * gradient - adam->square[i]);
+    adam->parameters[i] -= adam->rate * adam->mean[i] / sqrtf(adam->square[i] + ADAM_EPSILON);
+}
+
+static void update(const Layer *layer, const float *input, const float *delta, size_t lanes,
+                   const Adam *adam, float *scratch) { // NOLINT(readability-non-const-parameter)
+    (void)scratch;
+    for (size_t j = 0; j < layer->outputs; j++)
+        for (size_t k = 0; k <= layer->inputs; k++) {
+            bool is_bias = k == layer->inputs;
+            float gradient = 0;
+            for (size_t lane = 0; lane < lanes; lane++)
+                gradient += (is_bias ? 1 : input[k * lanes + lane]) * delta[j * lanes + lane];
+            adam_step(adam, is_bias ? layer_bias(layer, j) : layer_weight(layer, k, j), gradient);
+        }
+}
+
+static void noise_sd(const float *raw, size_t count, float *sd) {
+    for (size_t i = 0; i < count; i++)
+        sd[i] = sqrtf(MIN_VARIANCE + VARIANCE_SPAN * sigmoid(raw[i] - MAX_LOG_VARIANCE));
+}
+
+static void loss_gradient(const LossRow *row, size_t lanes) {
+    for (size_t i = 0; i < lanes; i++) {
+        float gate = sigmoid(row->raw[i] - MAX_LOG_VARIANCE);
+        float variance = MIN_VARIANCE + VARIANCE_SPAN * gate, miss = row->mean[i] - row->target[i];
+        float weight = row->weight[i] * (row->balanced ? sqrtf(variance) : 1) / variance;
+        row->mean_delta[i] = weight * 2 * miss;
+        row->raw_delta[i] =
+            weight * (1 - miss * miss / variance) * VARIANCE_SPAN * gate * (1 - gate);
+    }
+}
+
+const Kernels kernels_reference = {
+    .name = "reference",
+    .unary = unary,
+    .binary = binary,
+    .sincos = sine_and_cosine,
+    .normals = normals,
+    .forward = forward,
+    .backward = backward,
+    .update = update,
+    .noise_sd = noise_sd,
+    .loss_gradient = loss_gradient,
+};

@@ -1,0 +1,14 @@
+#include "kernels/simd/simd.h"
+
+const Kernels KERNEL(kernels) = {
+    .name = KERNEL_SET,
+    .unary = KERNEL(unary),
+    .binary = KERNEL(binary),
+    .sincos = KERNEL(sincos),
+    .normals = KERNEL(normals),
+    .forward = KERNEL(forward),
+    .backward = KERNEL(backward),
+    .update = KERNEL(update),
+    .noise_sd = KERNEL(noise_sd),
+    .loss_gradient = KERNEL(loss_gradient),
+};
