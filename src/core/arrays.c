@@ -16,38 +16,47 @@ size_t array_bytes(ArrayType type, Shape shape) {
     return bytes;
 }
 
+static Array **find_link(Arrays *arrays, const char *name) {
+    Array **link = &arrays->first;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
 void *arrays_add(Arrays *arrays, const char *name, ArrayType type, Shape shape) {
     Array *array = ALLOCATE(&arrays->arena, Array, 1);
     const char *own_name = arena_format(&arrays->arena, "%s", name);
     void *data = arena_allocate(&arrays->arena, array_bytes(type, shape), 1);
     if (!array || !own_name || !data)
         return NULL;
-    Array **link = &arrays->first;
-    while (*link && strcmp((*link)->name, name) != 0)
-        link = &(*link)->next;
+    Array **link = find_link(arrays, name);
     *array = (Array){*link ? (*link)->next : NULL, own_name, type, shape, data};
     *link = array;
     return data;
 }
 
+void arrays_put(Arrays *arrays, const char *name, ArrayType type, Shape shape, const void *data) {
+    void *copy = arrays_add(arrays, name, type, shape);
+    if (copy)
+        memcpy(copy, data, array_bytes(type, shape));
+}
+
 prudent_status arrays_copy(Arrays *arrays, const Arrays *from, const char *prefix,
                            prudent_error *error) {
-    for (const Array *array = from->first; array; array = array->next) {
-        if (strncmp(array->name, prefix, strlen(prefix)) != 0)
-            continue;
-        void *data = arrays_add(arrays, array->name, array->type, array->shape);
-        if (!data)
-            return FAIL_MEMORY(error);
-        memcpy(data, array->data, array_bytes(array->type, array->shape));
-    }
-    return PRUDENT_OK;
+    for (const Array *array = from->first; array; array = array->next)
+        if (strncmp(array->name, prefix, strlen(prefix)) == 0)
+            arrays_put(arrays, array->name, array->type, array->shape, array->data);
+    return arena_status(&arrays->arena, error);
+}
+
+void arrays_remove(Arrays *arrays, const char *name) {
+    Array **link = find_link(arrays, name);
+    if (*link)
+        *link = (*link)->next;
 }
 
 const Array *arrays_find(const Arrays *arrays, const char *name) {
-    const Array *array = arrays->first;
-    while (array && strcmp(array->name, name) != 0)
-        array = array->next;
-    return array;
+    return *find_link((Arrays *)arrays, name);
 }
 
 static bool has_shape(const Array *array, Shape shape) {

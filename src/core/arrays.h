@@ -40,9 +40,14 @@ size_t array_bytes(ArrayType type, Shape shape);
 // remembers.
 void *arrays_add(Arrays *arrays, const char *name, ArrayType type, Shape shape);
 
+// The same, filled from `data`.
+void arrays_put(Arrays *arrays, const char *name, ArrayType type, Shape shape, const void *data);
+
 // Adds a copy of each array in `from` whose name starts with `prefix`.
 prudent_status arrays_copy(Arrays *arrays, const Arrays *from, const char *prefix,
                            prudent_error *error);
+
+void arrays_remove(Arrays *arrays, const char *name);
 
 // NULL if there is none.
 const Array *arrays_find(const Arrays *arrays, const char *name);

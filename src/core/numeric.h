@@ -37,6 +37,11 @@ static inline double wrap_angle(double angle) {
     return angle - 2 * M_PI * ceil((angle - M_PI) / (2 * M_PI));
 }
 
+// The turn of `angle` that is nearest `from`.
+static inline double continue_angle(double from, double angle) {
+    return fabs(angle - from) > M_PI ? from + wrap_angle(angle - from) : angle;
+}
+
 bool all_finite(const double *values, size_t count);
 
 // The value `fraction` of the way through `values` in order. It reorders them; none may be NaN.

@@ -27,6 +27,13 @@ double random_normal(Random *random) {
     return radius * cos(2 * M_PI * random_uniform(random));
 }
 
+double random_truncated_normal(Random *random) {
+    double draw = random_normal(random);
+    while (fabs(draw) > 2)
+        draw = random_normal(random);
+    return draw;
+}
+
 size_t random_below(Random *random, size_t limit) {
     return (size_t)(philox_bits(random->key, 0, random->counter++) % limit);
 }

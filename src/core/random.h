@@ -31,5 +31,6 @@ typedef struct {
 Random random_stream(uint64_t key, Purpose purpose, uint64_t index);
 double random_uniform(Random *random); // in (0, 1)
 double random_normal(Random *random);
+double random_truncated_normal(Random *random); // within 2 SDs
 size_t random_below(Random *random, size_t limit);
 void random_shuffle(Random *random, size_t *items, size_t count);

@@ -85,7 +85,7 @@ void spelling_offer(Spelling *spelling, const char *candidate) {
 }
 
 bool text_is_letter(char c) {
-    return (text_lower(c) >= 'a' && text_lower(c) <= 'z') || c == '_';
+    return (text_lower(c) >= 'a' && text_lower(c) <= 'z') || c == '_' || (unsigned char)c >= 0x80;
 }
 
 bool text_is_digit(char c) {

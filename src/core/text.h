@@ -31,7 +31,7 @@ typedef struct {
 
 void spelling_offer(Spelling *spelling, const char *candidate);
 
-bool text_is_letter(char c); // or an underscore
+bool text_is_letter(char c); // or an underscore, or part of a character beyond ASCII
 bool text_is_digit(char c);
 char text_lower(char c);
 
