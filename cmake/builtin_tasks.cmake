@@ -1,0 +1,11 @@
+# Embeds each tasks/NAME.yaml as the built-in task NAME.
+file(GLOB task_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tasks/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${task_files})
+set(entries "")
+foreach(task_file ${task_files})
+  get_filename_component(name ${task_file} NAME_WE)
+  file(READ ${task_file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+  string(APPEND entries "{\"${name}\", \"${bytes}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/builtin_tasks.inc CONTENT "${entries}" @ONLY)

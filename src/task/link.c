@@ -1,0 +1,250 @@
+// Checks a task's settings against each other, and compiles its formulas.
+#include "core/text.h"
+#include "task/settings.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_KEEP_COLUMNS = 64 };
+
+typedef struct {
+    Task *task;
+    Scope scope;
+    Arena *arena;
+    prudent_error *error;
+} Linker;
+
+static prudent_status declare(Linker *linker, Label name, Operation operation, size_t slot) {
+    static const char *const RESERVED[] = {"and", "or", "not", "pi"};
+    if (!text_is_name(name.text) || strlen(name.text) > MAX_NAME_LENGTH + strlen("next_"))
+        return FAIL_AT(linker->error, name.place,
+                       "'%.80s' cannot be a name: use up to %d letters, digits and underscores, "
+                       "starting with a letter (data.columns maps a name to any column)",
+                       name.text, MAX_NAME_LENGTH);
+    bool taken = false;
+    for (size_t i = 0; i < sizeof RESERVED / sizeof *RESERVED; i++)
+        taken |= strcmp(RESERVED[i], name.text) == 0;
+    for (size_t i = 0; i < linker->scope.count; i++)
+        taken |= strcmp(linker->scope.symbols[i].name, name.text) == 0;
+    if (taken)
+        return FAIL_AT(linker->error, name.place, "the name '%s' is already in use", name.text);
+    linker->scope.symbols[linker->scope.count++] = (Symbol){name.text, operation, slot};
+    return PRUDENT_OK;
+}
+
+static prudent_status compile(Linker *linker, Expression *expression, const char *key) {
+    if (!expression->source.text)
+        return PRUDENT_OK;
+    return formula_parse(expression->source.text, &linker->scope, expression->source.place, key,
+                         linker->arena, &expression->formula, linker->error);
+}
+
+static prudent_status compile_named(Linker *linker, Expression *expression, const char *section,
+                                    Label name) {
+    char key[256];
+    text_format(key, sizeof key, "%s.%s", section, name.text);
+    return compile(linker, expression, key);
+}
+
+// The scope starts afresh with the parameters and the states, whose names mean slots from `first`.
+static prudent_status open_scope(Linker *linker, size_t first) {
+    const Task *task = linker->task;
+    linker->scope.count = linker->scope.capacity = 0;
+    TRY(declare(linker, (Label){.text = "dt"}, OP_PARAMETER, task->parameters.count));
+    for (size_t i = 0; i < task->state.count; i++)
+        TRY(declare(linker, task->state.items[i], OP_INPUT, first + i));
+    for (size_t i = 0; i < task->parameters.count; i++)
+        TRY(declare(linker, task->parameters.items[i].name, OP_PARAMETER, i));
+    return PRUDENT_OK;
+}
+
+static prudent_status declare_actions(Linker *linker) {
+    const Task *task = linker->task;
+    for (size_t i = 0; i < task->action.count; i++)
+        TRY(declare(linker, task->action.items[i].name, OP_INPUT, action_slot(task) + i));
+    return PRUDENT_OK;
+}
+
+static prudent_status declare_next_states(Linker *linker) {
+    const Task *task = linker->task;
+    for (size_t i = 0; i < task->state.count; i++) {
+        Label name = task->state.items[i];
+        name.text = arena_format(linker->arena, "next_%s", name.text);
+        TRY(arena_status(linker->arena, linker->error));
+        TRY(declare(linker, name, OP_INPUT, next_slot(task) + i));
+    }
+    return PRUDENT_OK;
+}
+
+// In a log, `keep` may read names that the task does not know: they are columns.
+static prudent_status compile_keep(Linker *linker) {
+    DataSettings *data = &linker->task->data;
+    size_t known = linker->scope.count;
+    linker->scope.capacity = data->files.count ? known + MAX_KEEP_COLUMNS : 0;
+    linker->scope.next_slot = extra_slot(linker->task);
+    TRY(compile(linker, &data->keep, "data.keep"));
+
+    data->keep_columns.count = linker->scope.count - known;
+    data->keep_columns.items = ALLOCATE(linker->arena, Label, data->keep_columns.count);
+    TRY(arena_status(linker->arena, linker->error));
+    for (size_t i = 0; i < data->keep_columns.count; i++)
+        data->keep_columns.items[i] =
+            (Label){linker->scope.symbols[known + i].name, data->keep.source.place};
+    return PRUDENT_OK;
+}
+
+static prudent_status compile_goals(Linker *linker) {
+    Task *task = linker->task;
+    TRY(open_scope(linker, 0));
+    TRY(declare_actions(linker));
+    TRY(declare_next_states(linker));
+    TRY(compile(linker, &task->reward, "reward"));
+    TRY(compile_keep(linker));
+
+    TRY(open_scope(linker, next_slot(task)));
+    TRY(declare_next_states(linker));
+    TRY(compile(linker, &task->terminate, "terminate"));
+    for (Hazard *hazard = task->hazards.items; hazard < task->hazards.items + task->hazards.count;
+         hazard++)
+        TRY(compile_named(linker, &hazard->when, "hazards", hazard->name));
+    return PRUDENT_OK;
+}
+
+static prudent_status find_state(const Linker *linker, Label name, const char *key, size_t *index) {
+    const Labels *states = &linker->task->state;
+    *index = FIND_NAME(*states, name.text);
+    if (*index < states->count)
+        return PRUDENT_OK;
+    Spelling spelling = {.word = name.text};
+    for (size_t i = 0; i < states->count; i++)
+        spelling_offer(&spelling, states->items[i].text);
+    return FAIL_AT(linker->error, name.place, "%s: '%.80s' is not a state; the nearest is '%s'",
+                   key, name.text, spelling.nearest);
+}
+
+static prudent_status compile_dynamics(Linker *linker, Definitions *given, const char *key) {
+    const Task *task = linker->task;
+    Definition *ordered = ALLOCATE(linker->arena, Definition, task->state.count);
+    TRY(arena_status(linker->arena, linker->error));
+    for (size_t i = 0; i < given->count; i++) {
+        size_t state = 0;
+        TRY(find_state(linker, given->items[i].name, key, &state));
+        ordered[state] = given->items[i];
+        TRY(compile_named(linker, &ordered[state].expression, key, ordered[state].name));
+    }
+    for (size_t i = 0; i < task->state.count; i++)
+        if (!ordered[i].name.text)
+            return FAIL_AT(linker->error, task_place(task, key), "%s has no formula for '%s'", key,
+                           task->state.items[i].text);
+    given->items = ordered;
+    return PRUDENT_OK;
+}
+
+static prudent_status compile_plant(Linker *linker) {
+    Task *task = linker->task;
+    PlantSettings *plant = &task->plant;
+    if (!plant->next.count && !plant->rate.count && !plant->let.count && !plant->parameters.count)
+        return PRUDENT_OK;
+    if (!plant->next.count == !plant->rate.count)
+        return FAIL_AT(linker->error, task_place(task, "plant"),
+                       "a plant needs either 'next' or 'rate', and not both");
+
+    TRY(open_scope(linker, 0));
+    TRY(declare_actions(linker));
+    for (size_t i = 0; i < plant->parameters.count; i++)
+        TRY(declare(linker, plant->parameters.items[i].name, OP_PARAMETER,
+                    plant_parameter_slot(task) + i));
+    for (size_t i = 0; i < plant->let.count; i++) {
+        Definition *let = &plant->let.items[i];
+        TRY(compile_named(linker, &let->expression, "plant.let", let->name));
+        TRY(declare(linker, let->name, OP_INPUT, extra_slot(task) + i));
+    }
+    return plant->next.count ? compile_dynamics(linker, &plant->next, "plant.next")
+                             : compile_dynamics(linker, &plant->rate, "plant.rate");
+}
+
+static prudent_status check_states(const Linker *linker) {
+    Task *task = linker->task;
+    bool *is_angle = ALLOCATE(linker->arena, bool, task->state.count);
+    TRY(arena_status(linker->arena, linker->error));
+    task->is_angle = is_angle;
+    size_t state = 0;
+    for (size_t i = 0; i < task->angles.count; i++) {
+        TRY(find_state(linker, task->angles.items[i], "angles", &state));
+        if (is_angle[state])
+            return FAIL_AT(linker->error, task->angles.items[i].place, "angles lists '%s' twice",
+                           task->angles.items[i].text);
+        is_angle[state] = true;
+    }
+    for (size_t i = 0; i < task->start.count; i++) {
+        const Start *start = &task->start.items[i];
+        TRY(find_state(linker, start->name, "start", &state));
+        bool uniform = start->min <= start->max && isnan(start->mean) && isnan(start->sd);
+        bool normal = !isnan(start->mean) && isnan(start->min) && isnan(start->max);
+        if (!uniform && !normal)
+            return FAIL_AT(linker->error, start->name.place,
+                           "start.%s needs either {min, max}, with min <= max, or {mean, sd}",
+                           start->name.text);
+    }
+    return PRUDENT_OK;
+}
+
+static prudent_status check_actions(const Task *task, prudent_error *error) {
+    for (size_t i = 0; i < task->action.count; i++) {
+        const Action *action = &task->action.items[i];
+        if (action->min > action->max || !isfinite(action->max - action->min))
+            return FAIL_AT(
+                error, action->name.place,
+                "action.%s: min (%g) must not be above max (%g), nor infinitely far below",
+                action->name.text, action->min, action->max);
+    }
+    for (size_t i = 0; i < task->fallback.count; i++) {
+        const NamedNumber *fallback = &task->fallback.items[i];
+        size_t index = FIND_NAME(task->action, fallback->name.text);
+        if (index == task->action.count)
+            return FAIL_AT(error, fallback->name.place, "fallback: '%.80s' is not an action",
+                           fallback->name.text);
+        if (fallback->value < task->action.items[index].min ||
+            fallback->value > task->action.items[index].max)
+            return FAIL_AT(error, fallback->name.place,
+                           "fallback.%s is outside the action's bounds", fallback->name.text);
+    }
+    return PRUDENT_OK;
+}
+
+static prudent_status check_data(const Task *task, prudent_error *error) {
+    const DataSettings *data = &task->data;
+    if (data->files.count && data->collect)
+        return FAIL_AT(error, task_place(task, "data.collect"),
+                       "data takes either 'files' or 'collect', and not both");
+    if (data->time.text && !isnan(data->period))
+        return FAIL_AT(error, task_place(task, "data.period"),
+                       "data takes either 'time' or 'period', and not both");
+    for (size_t i = 0; data->files.count && i < data->columns.count; i++) {
+        const Label *name = &data->columns.items[i].name;
+        char next[MAX_NAME_LENGTH + 8];
+        text_format(next, sizeof next, "next_%s", name->text);
+        const char *state = strncmp(name->text, "next_", 5) == 0 ? name->text + 5 : name->text;
+        if (FIND_NAME(task->state, state) == task->state.count &&
+            FIND_NAME(task->action, name->text) == task->action.count &&
+            FIND_NAME(data->keep_columns, name->text) == data->keep_columns.count &&
+            FIND_NAME(data->keep_columns, next) == data->keep_columns.count)
+            return FAIL_AT(error, name->place,
+                           "data.columns: '%.80s' is no state or action, and 'keep' does not read "
+                           "it; write NAME: COLUMN",
+                           name->text);
+    }
+    return PRUDENT_OK;
+}
+
+prudent_status settings_link(Task *task, Arena *arena, prudent_error *error) {
+    size_t names = 1 + extra_slot(task) + task->parameters.count + task->plant.parameters.count +
+                   task->plant.let.count + MAX_KEEP_COLUMNS;
+    Linker linker = {task, {.symbols = ALLOCATE(arena, Symbol, names)}, arena, error};
+    TRY(arena_status(arena, error));
+    TRY(compile_goals(&linker));
+    TRY(compile_plant(&linker));
+    TRY(check_states(&linker));
+    TRY(check_actions(task, error));
+    return check_data(task, error);
+}

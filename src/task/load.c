@@ -1,0 +1,77 @@
+// The public ways to get a task: from a file, from text, or built in.
+#include "core/file.h"
+#include "core/numeric.h"
+#include "core/text.h"
+#include "task/task.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_TASK_BYTES = 1 << 20 };
+
+static const struct {
+    const char *name, *yaml;
+} BUILTIN[] = {
+#include "builtin_tasks.inc"
+};
+
+const char *prudent_builtin_task(size_t index) {
+    return index < COUNT_OF(BUILTIN) ? BUILTIN[index].name : NULL;
+}
+
+static prudent_status create(TaskSource source, prudent_task **task, prudent_error *error) {
+    Task *created = malloc(sizeof *created);
+    prudent_status status = created ? task_read(&source, created, error) : FAIL_MEMORY(error);
+    if (status)
+        free(created);
+    *task = status ? NULL : created;
+    return status;
+}
+
+prudent_status prudent_task_parse(const char *yaml, const char *const *overrides,
+                                  prudent_task **task, prudent_error *error) {
+    return create((TaskSource){yaml, "task", ".", overrides}, task, error);
+}
+
+prudent_status prudent_task_load(const char *path, const char *const *overrides,
+                                 prudent_task **task, prudent_error *error) {
+    *task = NULL;
+    Place place = {.file = path};
+    struct stat about;
+    bool exists = stat(path, &about) == 0;
+    Spelling spelling = {.word = path};
+    for (size_t i = 0; i < COUNT_OF(BUILTIN) && (!exists || S_ISDIR(about.st_mode)); i++) {
+        if (strcmp(BUILTIN[i].name, path) == 0)
+            return create((TaskSource){BUILTIN[i].yaml, path, ".", overrides}, task, error);
+        spelling_offer(&spelling, BUILTIN[i].name);
+    }
+    if (!exists && !strpbrk(path, "./"))
+        return FAIL_AT(error, place, "no such file or built-in task; the nearest built-in is '%s'",
+                       spelling.nearest);
+
+    Buffer yaml = {0};
+    char copy[PATH_MAX];
+    text_format(copy, sizeof copy, "%s", path);
+    prudent_status status = file_read(path, MAX_TASK_BYTES, &yaml, error);
+    if (!status && strlen(yaml.data) != yaml.size)
+        status = FAIL_AT(error, place,
+                         "it holds NUL bytes, so it is not UTF-8 text; a task is YAML "
+                         "saved as UTF-8");
+    if (!status)
+        status = create((TaskSource){yaml.data, path, dirname(copy), overrides}, task, error);
+    buffer_free(&yaml);
+    return status;
+}
+
+void prudent_task_set_callbacks(prudent_task *task, prudent_callbacks callbacks) {
+    task->callbacks = callbacks;
+}
+
+void prudent_task_free(prudent_task *task) {
+    if (task)
+        task_release(task);
+    free(task);
+}

@@ -1,0 +1,197 @@
+#include "task/settings.h"
+
+#include "core/numeric.h"
+
+#define AT(field) offsetof(Task, field)
+#define POSITIVE .min = 0, .max = INFINITY, .above_min = true
+#define NOT_NEGATIVE .min = 0, .max = INFINITY
+#define ENSEMBLE(key, type) "model." #key, type, AT(model.ensemble.key), .kind = "ensemble"
+#define PLANNER(key, type) "controller." #key, type, AT(controller.planner.key), .kind = "planner"
+
+// A section's `kind` comes before the rows that depend on it.
+// clang-format off
+const Setting SETTINGS[] = {
+    {"state", SETTING_NAMES, AT(state), .required = true, .min = 1, .max = MAX_STATES,
+     .help = "The names of the states."},
+    {"angles", SETTING_NAMES, AT(angles), .max = MAX_STATES,
+     .help = "Which states are angles in radians. Logs may wrap them or not."},
+    {"action", SETTING_NAMED, AT(action), .required = true, .min = 1, .max = MAX_ACTIONS,
+     .item_size = sizeof(Action), .help = "The actions, by name."},
+    {"action.NAME", SETTING_SECTION, .required = true},
+    {"action.NAME.min", SETTING_NUMBER, offsetof(Action, min), .required = true,
+     .help = "The lowest value that the controller may give."},
+    {"action.NAME.max", SETTING_NUMBER, offsetof(Action, max), .required = true,
+     .help = "The highest."},
+    {"action.NAME.max_rate", SETTING_REFUSED, .help = "rate limits are not enforced yet"},
+    {"action.NAME.values", SETTING_REFUSED,
+     .help = "actions are continuous between min and max; discrete ones cannot be planned"},
+    {"dt", SETTING_NUMBER, AT(dt), .fallback = "auto", POSITIVE,
+     .help = "Seconds a plant step. `auto` is the log's period, or else 1."},
+    {"repeat", SETTING_COUNT, AT(repeat), .fallback = "1", .min = 1, .max = 10000,
+     .help = "Plant steps for each decision. The model steps once a decision."},
+    {"seed", SETTING_COUNT, AT(seed), .fallback = "0", .max = 0x1p53, .adjustable = true,
+     .help = "Decides every random draw. `--seed` sets it."},
+    {"parameters", SETTING_NAMED, AT(parameters), .item_size = sizeof(NamedNumber), .max = 256,
+     .adjustable = true},
+    {"parameters.NAME", SETTING_NUMBER, offsetof(NamedNumber, value), .required = true,
+     .help = "A number for formulas, which can be changed while the controller runs."},
+    {"reward", SETTING_FORMULA, AT(reward), .adjustable = true,
+     .help = "What to maximise, once a decision. `x` is a state before the step, and `next_x` "
+             "after it. Required, unless a callback stands in for it."},
+    {"terminate", SETTING_FORMULA, AT(terminate), .adjustable = true,
+     .help = "An episode ends when this is true of the state reached."},
+    {"hazards", SETTING_NAMED, AT(hazards), .item_size = sizeof(Hazard), .max = 64,
+     .adjustable = true},
+    {"hazards.NAME", SETTING_SECTION, .shorthand = "when"},
+    {"hazards.NAME.when", SETTING_FORMULA, offsetof(Hazard, when), .required = true,
+     .help = "True of a state inside the hazard."},
+    {"hazards.NAME.budget", SETTING_NUMBER, offsetof(Hazard, budget), NOT_NEGATIVE,
+     .help = "Expected decisions inside it over the horizon. Without one the hazard is only "
+             "counted."},
+    {"fallback", SETTING_NAMED, AT(fallback), .item_size = sizeof(NamedNumber), .max = MAX_ACTIONS,
+     .adjustable = true},
+    {"fallback.NAME", SETTING_NUMBER, offsetof(NamedNumber, value), .required = true,
+     .help = "This action's value for a bad state. By default, the value in bounds nearest 0."},
+
+    {"start", SETTING_NAMED, AT(start), .item_size = sizeof(Start), .max = MAX_STATES,
+     .adjustable = true,
+     .help = "Where episodes on the plant start. A state that is left out starts as the data "
+             "does, or at 0 when collecting."},
+    {"start.NAME", SETTING_SECTION, .shorthand = "mean"},
+    {"start.NAME.min", SETTING_NUMBER, offsetof(Start, min), .help = "Uniform from here..."},
+    {"start.NAME.max", SETTING_NUMBER, offsetof(Start, max), .help = "...to here."},
+    {"start.NAME.mean", SETTING_NUMBER, offsetof(Start, mean), .help = "Or normal about this..."},
+    {"start.NAME.sd", SETTING_NUMBER, offsetof(Start, sd), NOT_NEGATIVE,
+     .help = "...with this SD, or 0."},
+
+    {"plant", SETTING_SECTION, .adjustable = true,
+     .help = "An optional simulator, to collect data from and to try the controller on."},
+    {"plant.parameters", SETTING_NAMED, AT(plant.parameters), .item_size = sizeof(NamedNumber),
+     .max = 256},
+    {"plant.parameters.NAME", SETTING_NUMBER, offsetof(NamedNumber, value), .required = true,
+     .help = "A number for the plant's formulas alone."},
+    {"plant.let", SETTING_NAMED, AT(plant.let), .item_size = sizeof(Definition), .max = 1000},
+    {"plant.let.NAME", SETTING_FORMULA, offsetof(Definition, expression), .required = true,
+     .help = "A value that the formulas after it can use."},
+    {"plant.next", SETTING_NAMED, AT(plant.next), .item_size = sizeof(Definition),
+     .max = MAX_STATES},
+    {"plant.next.NAME", SETTING_FORMULA, offsetof(Definition, expression), .required = true,
+     .help = "This state after one plant step."},
+    {"plant.rate", SETTING_NAMED, AT(plant.rate), .item_size = sizeof(Definition),
+     .max = MAX_STATES},
+    {"plant.rate.NAME", SETTING_FORMULA, offsetof(Definition, expression), .required = true,
+     .help = "Or its derivative by time, which is integrated with adaptive steps."},
+    {"plant.steps", SETTING_COUNT, AT(plant.steps), .fallback = "200", .min = 1, .max = 1e7,
+     .help = "Plant steps in an episode."},
+
+    {"data", SETTING_SECTION, .help = "Logs, or transitions collected from the plant."},
+    {"data.files", SETTING_PATHS, AT(data.files), .max = 10000,
+     .help = "CSV logs, relative to the task file; with `--set`, to the working directory."},
+    {"data.time", SETTING_TEXT, AT(data.time),
+     .help = "The time column. By default, one called `time`, `t` or `timestamp`."},
+    {"data.time_unit", SETTING_CHOICE, AT(data.time_unit), .fallback = "auto",
+     .choices = "auto s ms us ns min h",
+     .help = "The time column's unit. `auto` is the one that the log states, or else seconds."},
+    {"data.period", SETTING_NUMBER, AT(data.period), POSITIVE,
+     .help = "Seconds a row, if there is no time column. With neither, a row is one decision."},
+    {"data.episode", SETTING_TEXT, AT(data.episode),
+     .help = "A column that changes when a new episode starts. By default, one called `episode`."},
+    {"data.decimal", SETTING_CHOICE, AT(data.decimal), .fallback = "auto",
+     .choices = "auto point comma",
+     .help = "The decimal mark; the other one may then group thousands. `auto` stops if a log "
+             "leaves it in doubt."},
+    {"data.columns", SETTING_NAMED, AT(data.columns), .item_size = sizeof(NamedText), .max = 1000},
+    {"data.columns.NAME", SETTING_TEXT, offsetof(NamedText, value), .required = true,
+     .help = "The column that holds this name: its heading, or its number from 1."},
+    {"data.keep", SETTING_FORMULA, AT(data.keep),
+     .help = "Only transitions for which this is true are used. It may read any column."},
+    {"data.collect", SETTING_COUNT, AT(data.collect), .min = 1, .max = 1e7,
+     .help = "Transitions to keep from the plant under uniformly random actions. A plant with no "
+             "other source of data gives 10,000."},
+    {"data.hold", SETTING_COUNT, AT(data.hold), .fallback = "1", .min = 1, .max = 1e6,
+     .help = "While collecting, each action lasts from 1 to this many decisions. Raise it for a "
+             "slow plant."},
+    {"data.history", SETTING_REFUSED, .help = "models do not see past steps yet"},
+    {"learn", SETTING_REFUSED, .help = "online learning is not supported yet"},
+
+    {"model", SETTING_SECTION, .adjustable = false},
+    {"model.kind", SETTING_CHOICE, AT(model.kind), .fallback = "ensemble", .choices = "ensemble",
+     .help = "The kind of dynamics model."},
+    {ENSEMBLE(members, SETTING_COUNT), .fallback = "4", .min = 1, .max = 64,
+     .help = "Networks, each fitted to its own bootstrap sample."},
+    {ENSEMBLE(hidden, SETTING_COUNTS), .fallback = "auto", .min = 1, .max = 2048,
+     .help = "The widths of up to 8 hidden layers. `auto` is two, of 32 units or more for many "
+             "states."},
+    {ENSEMBLE(activation, SETTING_CHOICE), .fallback = "silu", .choices = "silu relu",
+     .help = "The hidden units' activation."},
+    {ENSEMBLE(loss, SETTING_CHOICE), .fallback = "balanced", .choices = "balanced one_step",
+     .help = "`one_step` is the Gaussian likelihood of PETS. `balanced` weights it by the "
+             "predicted SD, so that hard regions are not written off as noise."},
+    {ENSEMBLE(epochs, SETTING_COUNT), .min = 1, .max = 1e6,
+     .help = "Train for exactly this many passes, at a constant rate, with no early stopping."},
+    {ENSEMBLE(steps, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 1e9,
+     .help = "Without `epochs`: the most Adam steps, over which the rate falls a hundredfold."},
+    {ENSEMBLE(batch, SETTING_COUNT), .fallback = "64", .min = 1, .max = 4096,
+     .help = "Transitions in an Adam step."},
+    {ENSEMBLE(learning_rate, SETTING_NUMBER), .fallback = "auto", POSITIVE,
+     .help = "Adam's rate. `auto` is 0.01 for 32 units, and less for wider layers."},
+    {ENSEMBLE(weight_decay, SETTING_NUMBER), .fallback = "0.00001", NOT_NEGATIVE,
+     .help = "Added to each gradient, times the weight."},
+    {ENSEMBLE(holdout, SETTING_NUMBER), .fallback = "0.1", .max = 0.5, .above_min = true,
+     .help = "The share of the data, in whole stretches, that is kept out of training."},
+
+    {"controller", SETTING_SECTION, .adjustable = true},
+    {"controller.kind", SETTING_CHOICE, AT(controller.kind), .fallback = "planner",
+     .choices = "planner", .help = "The kind of controller."},
+    {"controller.horizon", SETTING_COUNT, AT(controller.horizon), .fallback = "auto", .min = 1,
+     .max = 2000, .help = "Decisions to look ahead. `auto` follows the model's step response."},
+    {"controller.guard", SETTING_CHOICE, AT(controller.guard), .fallback = "auto",
+     .choices = "auto false true",
+     .help = "Keep plans within the states and actions that the data covers. `auto` is `true` "
+             "unless the task learns online. `outside_data` is reported either way."},
+    {"controller.deadline", SETTING_REFUSED, .help = "deadlines are not enforced yet"},
+    {PLANNER(search, SETTING_CHOICE), .fallback = "icem", .choices = "icem cem mppi",
+     .help = "How plans are searched. `cem` is the method of PETS."},
+    {PLANNER(population, SETTING_COUNT), .fallback = "128", .min = 2, .max = 100000,
+     .help = "Plans tried in an iteration."},
+    {PLANNER(iterations, SETTING_COUNT), .fallback = "3", .min = 1, .max = 1000,
+     .help = "Iterations for each decision."},
+    {PLANNER(elite_ratio, SETTING_NUMBER), .fallback = "0.1", .max = 1, .above_min = true,
+     .help = "The share of plans that `cem` and `icem` refit their distribution to."},
+    {PLANNER(alpha, SETTING_NUMBER), .fallback = "0.1", .max = 0.99,
+     .help = "The share of the old distribution that each iteration keeps."},
+    {PLANNER(temperature, SETTING_NUMBER), .fallback = "0.3", POSITIVE,
+     .help = "For `mppi`: the scale of the weights, relative to the gap from the best plan to the "
+             "last elite."},
+    {PLANNER(particles, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 1000,
+     .help = "Rollouts of each plan. `auto` is one for each member, or more where noise is drawn."},
+    {PLANNER(propagation, SETTING_CHOICE), .fallback = "ts_inf", .choices = "ts_inf ts1",
+     .help = "Whether a particle keeps its member, or draws one at each step."},
+    {PLANNER(sample_noise, SETTING_CHOICE), .fallback = "auto", .choices = "auto false true",
+     .help = "Whether particles draw the predicted noise. `auto` does if there are more of them "
+             "than members, or if another setting needs it."},
+    {PLANNER(uncertainty, SETTING_CHOICE), .fallback = "auto", .choices = "auto epistemic total",
+     .help = "The spread to penalise: over the members' averages, or over all particles. `auto` "
+             "is `epistemic`, or `total` with `ts1`."},
+    {PLANNER(aleatoric_weight, SETTING_NUMBER), .fallback = "0", NOT_NEGATIVE,
+     .help = "Adds this much of the spread within members to the `epistemic` one; 1 gives `total`."},
+    {PLANNER(normaliser, SETTING_CHOICE), .fallback = "frozen", .choices = "frozen running",
+     .help = "What the spread is divided by: its usual size when the controller was built, or a "
+             "moving average over this episode's rollouts."},
+    {PLANNER(beta, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
+     .help = "The penalty's weight, in units of return; 0 is plain PETS. `auto` does not depend "
+             "on the reward's units."},
+    {PLANNER(cvar, SETTING_NUMBER), .fallback = "1", .max = 1, .above_min = true,
+     .help = "A plan's return is the mean over this worst share of its particles."},
+    {PLANNER(termination_penalty, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
+     .help = "The cost of each decision lost to `terminate`. `auto` is 0 unless rewards are "
+             "negative, when it makes ending worse than going on. Use 0 if ending is the goal."},
+
+    {"evaluate", SETTING_SECTION, .adjustable = true},
+    {"evaluate.episodes", SETTING_COUNT, AT(evaluate.episodes), .fallback = "5", .max = 100000,
+     .help = "Episodes on the plant; 0 for none."},
+    {"evaluate.perturb", SETTING_REFUSED, .help = "perturbed evaluation is not supported yet"},
+};
+// clang-format on
+
+const size_t SETTING_ROWS = COUNT_OF(SETTINGS);

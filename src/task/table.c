@@ -1,0 +1,68 @@
+// Finding one's way around the table of settings.
+#include "core/text.h"
+#include "task/settings.h"
+
+#include <string.h>
+
+const char *setting_key(const Setting *setting) {
+    const char *dot = strrchr(setting->path, '.');
+    return dot ? dot + 1 : setting->path;
+}
+
+const Setting *setting_next_child(const Setting *parent, const Setting *previous) {
+    size_t length = parent ? strlen(parent->path) : 0;
+    for (const Setting *row = previous ? previous + 1 : SETTINGS; row < SETTINGS + SETTING_ROWS;
+         row++)
+        if (parent ? setting_key(row) == row->path + length + 1 &&
+                         strncmp(row->path, parent->path, length) == 0
+                   : setting_key(row) == row->path)
+            return row;
+    return NULL;
+}
+
+Word setting_choice(const Setting *setting, int index) {
+    const char *at = setting->choices;
+    for (; index > 0 && *at; index--) {
+        at += strcspn(at, " ");
+        at += *at == ' ';
+    }
+    Word word;
+    text_format(word.text, sizeof word.text, "%.*s", (int)strcspn(at, " "), at);
+    return word;
+}
+
+static Word chosen(const Setting *setting, const Task *task) {
+    int index = 0;
+    memcpy(&index, (const char *)task + setting->offset, sizeof index);
+    return setting_choice(setting, index);
+}
+
+Word task_choice(const Task *task, const char *path) {
+    const Setting *row = SETTINGS;
+    while (strcmp(row->path, path) != 0)
+        row++;
+    return chosen(row, task);
+}
+
+bool setting_applies(const Setting *setting, const Task *task) {
+    if (!setting->kind)
+        return true;
+    const Setting *kind = setting;
+    while (strcmp(setting_key(kind), "kind") != 0)
+        kind--;
+    return strcmp(chosen(kind, task).text, setting->kind) == 0;
+}
+
+prudent_status settings_check_adjustable(const char *const *overrides, prudent_error *error) {
+    for (; overrides && *overrides; overrides++) {
+        size_t length = strcspn(*overrides, ".=");
+        for (const Setting *row = NULL; (row = setting_next_child(NULL, row));)
+            if (!row->adjustable && strlen(row->path) == length &&
+                strncmp(row->path, *overrides, length) == 0)
+                return FAIL(error, PRUDENT_BAD_INPUT,
+                            "--set %.200s: the model was fitted with '%s' as it is; to change "
+                            "it, run the task again",
+                            *overrides, row->path);
+    }
+    return PRUDENT_OK;
+}

@@ -1,0 +1,218 @@
+// A task: every setting, checked, with its formulas compiled. settings.c describes each field.
+#pragma once
+
+#include "core/buffer.h"
+#include "formula/formula.h"
+
+// A setting that is `auto` or absent holds NaN if it is a number, and 0 if it is a count.
+
+#define LIST_OF(type)                                                                              \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+// A piece of the user's text, and where it stands. Every item of a list starts with one.
+typedef struct {
+    const char *text;
+    Place place;
+} Label;
+
+typedef struct {
+    Label source; // its text is NULL if the formula was not given
+    Formula formula;
+} Expression;
+
+typedef struct {
+    Label name;
+    double value;
+} NamedNumber;
+
+typedef struct {
+    Label name, value;
+} NamedText;
+
+typedef struct {
+    Label name;
+    Expression expression;
+} Definition;
+
+typedef LIST_OF(Label) Labels;
+typedef LIST_OF(size_t) Counts;
+typedef LIST_OF(NamedNumber) NamedNumbers;
+typedef LIST_OF(Definition) Definitions;
+
+typedef struct {
+    Label name;
+    double min, max;
+} Action;
+
+typedef struct {
+    Label name;
+    Expression when;
+    double budget;
+} Hazard;
+
+typedef struct {
+    Label name;
+    double min, max, mean, sd;
+} Start;
+
+typedef struct {
+    NamedNumbers parameters;
+    Definitions let, next, rate; // `next` and `rate` are put in the order of the states
+    size_t steps;
+} PlantSettings;
+
+typedef enum { TIME_AUTO, TIME_S, TIME_MS, TIME_US, TIME_NS, TIME_MIN, TIME_H } TimeUnit;
+typedef enum { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA } DecimalMark;
+
+typedef struct {
+    Labels files;
+    Label time, episode;
+    TimeUnit time_unit;
+    DecimalMark decimal;
+    double period;
+    LIST_OF(NamedText) columns;
+    Expression keep;
+    size_t collect, hold;
+    Labels keep_columns; // the other names that `keep` reads, in the order of their slots
+} DataSettings;
+
+typedef enum { SWITCH_AUTO, SWITCH_OFF, SWITCH_ON } Switch;
+typedef enum { MODEL_ENSEMBLE } ModelKind;
+typedef enum { LOSS_BALANCED, LOSS_ONE_STEP } Loss;
+
+typedef struct {
+    size_t members, epochs, steps, batch;
+    Counts hidden;
+    int activation; // an Activation
+    Loss loss;
+    double learning_rate, weight_decay, holdout;
+} EnsembleSettings;
+
+typedef struct {
+    ModelKind kind;
+    EnsembleSettings ensemble;
+} ModelSettings;
+
+typedef enum { CONTROLLER_PLANNER } ControllerKind;
+typedef enum { SEARCH_ICEM, SEARCH_CEM, SEARCH_MPPI } Search;
+typedef enum { PROPAGATION_TS_INF, PROPAGATION_TS1 } Propagation;
+typedef enum { SPREAD_AUTO, SPREAD_EPISTEMIC, SPREAD_TOTAL } Spread;
+typedef enum { NORMALISER_FROZEN, NORMALISER_RUNNING } Normaliser;
+
+typedef struct {
+    Search search;
+    size_t population, iterations, particles;
+    double elite_ratio, alpha, temperature;
+    Propagation propagation;
+    Switch sample_noise;
+    Spread uncertainty;
+    Normaliser normaliser;
+    double aleatoric_weight, beta, cvar, termination_penalty;
+} PlannerSettings;
+
+typedef struct {
+    ControllerKind kind;
+    size_t horizon;
+    Switch guard;
+    PlannerSettings planner;
+} ControllerSettings;
+
+typedef struct {
+    size_t episodes;
+} EvaluateSettings;
+
+// The lists are shared between copies and never change. A copy's own numbers may, as `auto`
+// settings are resolved.
+typedef struct prudent_task {
+    Labels state, angles;
+    LIST_OF(Action) action;
+    double dt;
+    size_t repeat, seed;
+    NamedNumbers parameters, fallback;
+    Expression reward, terminate;
+    LIST_OF(Hazard) hazards;
+    LIST_OF(Start) start;
+    PlantSettings plant;
+    DataSettings data;
+    ModelSettings model;
+    ControllerSettings controller;
+    EvaluateSettings evaluate;
+
+    const bool *is_angle; // for each state
+    prudent_callbacks callbacks;
+    struct TaskStorage *storage;
+} Task;
+
+enum { MAX_STATES = 256, MAX_ACTIONS = 64, MAX_NAME_LENGTH = 100 };
+
+// `file` names the text in messages, and paths are relative to `folder`.
+typedef struct {
+    const char *yaml, *file, *folder;
+    const char *const *overrides;
+} TaskSource;
+
+prudent_status task_read(const TaskSource *source, Task *task, prudent_error *error);
+
+// Every setting as YAML that reads back as the same task.
+prudent_status task_write(const Task *task, Buffer *yaml, prudent_error *error);
+
+// A copy that keeps the shared lists alive until it is released.
+Task task_share(const Task *task);
+void task_release(Task *task);
+
+// Where a key such as "controller.horizon" was written; failing that, the nearest section above.
+Place task_place(const Task *task, const char *key);
+
+// The index of the item called `name` in a list, or the list's count.
+#define FIND_NAME(list, name) find_name((list).items, (list).count, sizeof *(list).items, name)
+size_t find_name(const void *items, size_t count, size_t item_size, const char *name);
+
+// Every formula takes its inputs in the same slots: the states, the actions, the next states, and
+// then any of its own. In `terminate` and hazards, a state's name means the next state.
+static inline size_t action_slot(const Task *task) {
+    return task->state.count;
+}
+
+static inline size_t next_slot(const Task *task) {
+    return task->state.count + task->action.count;
+}
+
+static inline size_t extra_slot(const Task *task) {
+    return 2 * task->state.count + task->action.count;
+}
+
+// Likewise its parameters: the task's, then `dt`, then the plant's.
+static inline size_t plant_parameter_slot(const Task *task) {
+    return task->parameters.count + 1;
+}
+
+// Their values as the task gives them, or NULL if the arena fails.
+double *task_parameters(const Task *task, Arena *arena);
+
+// The most scratch memory that any of the task's formulas needs, in doubles.
+size_t task_formula_scratch(const Task *task);
+
+// The rewards of `count` steps, from the callback or the formula.
+void task_reward(const Task *task, const double *const *inputs, const double *parameters,
+                 size_t count, double *scratch, double *reward);
+
+static inline bool task_has_plant(const Task *task) {
+    return task->plant.next.count || task->plant.rate.count || task->callbacks.plant;
+}
+
+// The seconds from one decision to the next.
+static inline double task_period(const Task *task) {
+    return task->dt * (double)task->repeat;
+}
+
+// The share of the data on which the model's error is measured.
+static inline double task_holdout(const Task *task) {
+    return task->model.kind == MODEL_ENSEMBLE ? task->model.ensemble.holdout : 0.1;
+}
+
+static inline bool task_is_guarded(const Task *task) {
+    return task->controller.guard != SWITCH_OFF;
+}
