@@ -1,0 +1,29 @@
+// Finds a log's separator, its header and the columns that are wanted, from its first lines.
+#pragma once
+
+#include "data/lines.h"
+#include "task/task.h"
+
+typedef enum { ROLE_NUMBER, ROLE_TIME, ROLE_EPISODE } Role;
+
+#define NO_FIELD SIZE_MAX
+
+typedef struct {
+    const char *heading; // or a number from 1; NULL to look for a usual name for the role
+    Role role;
+    bool optional;
+    size_t field; // found: its index, or NO_FIELD
+    size_t twin;  // found: another field with the same heading, or NO_FIELD
+} Column;
+
+typedef struct {
+    Fields header;    // it has no fields if the log has no header
+    long header_line; // the rows come after this line
+} Layout;
+
+// Looks ahead without moving `lines`. Free `layout->header` whatever the result.
+prudent_status layout_find(const Lines *lines, Column *columns, size_t count, Layout *layout,
+                           prudent_error *error);
+
+// A heading that seems to be about time but is in no column, or NULL.
+const char *layout_unused_time(const Layout *layout, const Column *columns, size_t count);

@@ -1,0 +1,74 @@
+#include "plant/collect.h"
+
+#include "plant/plant.h"
+
+#include <math.h>
+
+typedef struct {
+    Plant plant;
+    Transitions *data;
+    size_t first, wanted, tried, filtered;
+} Collector;
+
+static size_t kept(const Collector *collector) {
+    return collector->data->count - collector->first;
+}
+
+static prudent_status collect_episode(Collector *collector, Random random, prudent_error *error) {
+    Plant *plant = &collector->plant;
+    const Task *task = plant->task;
+    double action[MAX_ACTIONS];
+    bool follows = false;
+    plant_start(plant, &random, NULL);
+    for (size_t held = 0; !plant_ended(plant) && kept(collector) < collector->wanted; held--) {
+        for (size_t i = 0; !held && i < task->action.count; i++) {
+            const Action *bounds = &task->action.items[i];
+            action[i] = bounds->min + (bounds->max - bounds->min) * random_uniform(&random);
+        }
+        held = held ? held : 1 + random_below(&random, task->data.hold);
+        TRY(plant_decide(plant, action, error));
+        collector->tried++;
+
+        double keep = task->data.keep.formula.count ? plant_evaluate(plant, &task->data.keep) : 1;
+        bool passes = keep != 0 && !isnan(keep);
+        collector->filtered += !passes;
+        if (passes && plant->whole)
+            TRY(transitions_add_step(collector->data, task, plant->state, action, plant->next,
+                                     follows, error));
+        follows = passes;
+    }
+    return PRUDENT_OK;
+}
+
+static prudent_status collect_all(Collector *collector, const prudent_options *options,
+                                  prudent_error *error) {
+    const Task *task = collector->plant.task;
+    for (uint64_t episode = 0; kept(collector) < collector->wanted; episode++) {
+        TRY(work_progress(options, "collecting",
+                          (double)kept(collector) / (double)collector->wanted, error));
+        TRY(collect_episode(collector, random_stream(task->seed, RANDOM_COLLECT, episode), error));
+        if (collector->tried > 1000 * (kept(collector) + 100))
+            return FAIL_AT(error, task_place(task, collector->filtered ? "data.keep" : "repeat"),
+                           "only %zu of %zu random decisions could be kept: %s", kept(collector),
+                           collector->tried,
+                           collector->filtered ? "data.keep is almost never true"
+                                               : "episodes end within their first decision");
+    }
+    return PRUDENT_OK;
+}
+
+prudent_status collect_random(const Task *task, size_t count, const prudent_options *options,
+                              Transitions *data, size_t *filtered, prudent_error *error) {
+    if (task->data.keep_columns.count)
+        return FAIL_AT(error, task->data.keep.source.place,
+                       "data.keep reads '%s', which is a log's column and not the plant's",
+                       task->data.keep_columns.items[0].text);
+    Arena arena = {0};
+    Collector collector = {.data = data, .first = data->count, .wanted = count};
+    prudent_status status = plant_open(task, &arena, &collector.plant, error);
+    if (!status)
+        status = collect_all(&collector, options, error);
+    *filtered += collector.filtered;
+    arena_free(&arena);
+    return status;
+}

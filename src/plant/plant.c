@@ -1,0 +1,167 @@
+#include "plant/plant.h"
+
+#include "core/numeric.h"
+#include "plant/integrate.h"
+
+#include <string.h>
+
+static const double **point_at(Arena *arena, const double *values, size_t count) {
+    const double **inputs = ALLOCATE(arena, const double *, count);
+    for (size_t i = 0; inputs && values && i < count; i++)
+        inputs[i] = &values[i];
+    return inputs;
+}
+
+prudent_status plant_require(const Task *task, prudent_error *error) {
+    if (!task_has_plant(task))
+        return FAIL_AT(error, task_place(task, "plant"),
+                       "the task has no plant: give it 'next' or 'rate' formulas under 'plant'");
+    return PRUDENT_OK;
+}
+
+prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_error *error) {
+    TRY(plant_require(task, error));
+    size_t slots = extra_slot(task) + task->plant.let.count;
+    *plant = (Plant){
+        .task = task,
+        .parameters = task_parameters(task, arena),
+        .state = ALLOCATE(arena, double, extra_slot(task)),
+        .inside = ALLOCATE(arena, bool, task->hazards.count),
+        .working = ALLOCATE(arena, double, slots),
+        .formula_scratch = ALLOCATE(arena, double, task_formula_scratch(task)),
+        .integrate_scratch = ALLOCATE(arena, double, INTEGRATE_SCRATCH * task->state.count),
+    };
+    plant->decision_inputs = point_at(arena, plant->state, extra_slot(task));
+    plant->working_inputs = point_at(arena, plant->working, slots);
+    TRY(arena_status(arena, error));
+    plant->action = plant->state + action_slot(task);
+    plant->next = plant->state + next_slot(task);
+    return PRUDENT_OK;
+}
+
+prudent_status plant_resolve_dt(Task *task, prudent_error *error) {
+    TRY(plant_require(task, error));
+    if (!isnan(task->dt))
+        return PRUDENT_OK;
+    bool needed = task->plant.rate.count > 0;
+    const Definitions *lists[] = {&task->plant.let, &task->plant.next};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            needed |= formula_reads(&lists[list]->items[i].expression.formula, OP_PARAMETER,
+                                    task->parameters.count);
+    if (needed)
+        return FAIL_AT(error, task_place(task, "plant"), "this plant needs dt, the seconds a step");
+    task->dt = 1;
+    return PRUDENT_OK;
+}
+
+void plant_start(Plant *plant, Random *random, const double *otherwise) {
+    const Task *task = plant->task;
+    for (size_t i = 0; i < task->state.count; i++) {
+        size_t index = FIND_NAME(task->start, task->state.items[i].text);
+        const Start *start = index < task->start.count ? &task->start.items[index] : NULL;
+        if (!start)
+            plant->next[i] = otherwise ? otherwise[i] : 0;
+        else if (isnan(start->mean))
+            plant->next[i] = start->min + (start->max - start->min) * random_uniform(random);
+        else
+            plant->next[i] =
+                start->mean + (isnan(start->sd) ? 0 : start->sd) * random_normal(random);
+    }
+    plant->steps = 0;
+    plant->terminated = false;
+}
+
+static void evaluate_all(const Plant *plant, const Definitions *formulas, double *results) {
+    for (size_t i = 0; i < formulas->count; i++)
+        formula_evaluate(&formulas->items[i].expression.formula, plant->working_inputs,
+                         plant->parameters, 1, plant->formula_scratch, &results[i]);
+}
+
+// Gives the next state or the rates, whichever the plant defines.
+static void evaluate_dynamics(void *context, const double *state, double *results) {
+    Plant *plant = context;
+    const Task *task = plant->task;
+    memcpy(plant->working, state, task->state.count * sizeof *state);
+    evaluate_all(plant, &task->plant.let, plant->working + extra_slot(task));
+    evaluate_all(plant, task->plant.rate.count ? &task->plant.rate : &task->plant.next, results);
+}
+
+static prudent_status step_by_callback(Plant *plant, prudent_error *error) {
+    const Task *task = plant->task;
+    double *next[MAX_STATES];
+    for (size_t i = 0; i < task->state.count; i++) {
+        plant->working[i] = plant->next[i];
+        next[i] = &plant->next[i];
+    }
+    prudent_batch batch = {1, plant->working_inputs, plant->working_inputs + action_slot(task),
+                           plant->parameters};
+    if (!task->callbacks.plant(task->callbacks.user, &batch, next))
+        return FAIL(error, PRUDENT_FAILED, "the plant's callback failed");
+    return PRUDENT_OK;
+}
+
+static prudent_status diverged(const Plant *plant, prudent_error *error) {
+    const Task *task = plant->task;
+    const Definitions *formulas = task->plant.rate.count ? &task->plant.rate : &task->plant.next;
+    const double *results = task->plant.rate.count ? plant->integrate_scratch : plant->next;
+    size_t state = 0;
+    while (state < task->state.count && isfinite(results[state]))
+        state++;
+    if (state == task->state.count)
+        return FAIL_AT(error, task_place(task, "plant.rate"),
+                       "plant.rate cannot be integrated over step %zu of an episode: it is too "
+                       "stiff for dt, or grows without bound",
+                       plant->steps + 1);
+    const char *name = task->state.items[state].text;
+    return FAIL_AT(error,
+                   formulas->count ? formulas->items[state].name.place : task_place(task, "plant"),
+                   "the plant's '%s' is not finite at step %zu of an episode, from %s = %g", name,
+                   plant->steps + 1, name, plant->state[state]);
+}
+
+static prudent_status step(Plant *plant, prudent_error *error) {
+    const Task *task = plant->task;
+    bool integrated = true;
+    if (task->callbacks.plant)
+        TRY(step_by_callback(plant, error));
+    else if (task->plant.rate.count)
+        integrated = integrate(evaluate_dynamics, plant, task->state.count, task->dt, plant->next,
+                               plant->integrate_scratch);
+    else
+        evaluate_dynamics(plant, plant->next, plant->next);
+    if (!integrated || !all_finite(plant->next, task->state.count))
+        return diverged(plant, error);
+    plant->steps++;
+    return PRUDENT_OK;
+}
+
+prudent_status plant_decide(Plant *plant, const double *action, prudent_error *error) {
+    const Task *task = plant->task;
+    memcpy(plant->state, plant->next, task->state.count * sizeof *action);
+    memcpy(plant->action, action, task->action.count * sizeof *action);
+    memcpy(plant->working + action_slot(task), action, task->action.count * sizeof *action);
+    memset(plant->inside, 0, task->hazards.count * sizeof *plant->inside);
+
+    size_t done = 0;
+    for (; done < task->repeat && !plant_ended(plant); done++) {
+        TRY(step(plant, error));
+        for (size_t i = 0; i < task->hazards.count; i++)
+            plant->inside[i] |= plant_evaluate(plant, &task->hazards.items[i].when) != 0;
+        plant->terminated = plant_evaluate(plant, &task->terminate) != 0;
+    }
+    plant->whole = done == task->repeat;
+    return PRUDENT_OK;
+}
+
+double plant_evaluate(const Plant *plant, const Expression *expression) {
+    double value = 0;
+    formula_evaluate(&expression->formula, plant->decision_inputs, plant->parameters, 1,
+                     plant->formula_scratch, &value);
+    return value;
+}
+
+void plant_reward(Plant *plant) {
+    task_reward(plant->task, plant->decision_inputs, plant->parameters, 1, plant->formula_scratch,
+                &plant->reward);
+}
