@@ -1,0 +1,93 @@
+#include "model/ensemble/scaling.h"
+
+#include "kernels/kernels.h"
+
+#include <stdlib.h>
+
+// Features are held within this many SDs, so that a wild state gives a finite prediction.
+static const double WILDEST = 1e4;
+
+static size_t count_features(const Task *task) {
+    return task->state.count + task->angles.count + task->action.count;
+}
+
+// Movement at the level of rounding is none.
+static double real_sd(Summary summary) {
+    return summary.sd > 1e-13 * fabs(summary.mean) ? summary.sd : 0;
+}
+
+static double as_is(double value) {
+    return value;
+}
+
+prudent_status scaling_fit(const Task *task, const Transitions *data, Arrays *arrays,
+                           prudent_error *error) {
+    size_t features = count_features(task);
+    double *mean = arrays_add(arrays, "model/feature_mean", ARRAY_DOUBLE, SHAPE(features));
+    double *scale = arrays_add(arrays, "model/feature_scale", ARRAY_DOUBLE, SHAPE(features));
+    double *change_mean =
+        arrays_add(arrays, "model/change_mean", ARRAY_DOUBLE, SHAPE(data->states));
+    double *change_sd = arrays_add(arrays, "model/change_sd", ARRAY_DOUBLE, SHAPE(data->states));
+    TRY(arena_status(&arrays->arena, error));
+    double *column = malloc(data->count * sizeof *column);
+    if (!column)
+        return FAIL_MEMORY(error);
+
+    for (size_t slot = 0; slot < next_slot(task); slot++) {
+        bool is_angle = slot < data->states && task->is_angle[slot];
+        for (int part = 0; part <= is_angle; part++) {
+            double (*feature)(double) = !is_angle ? as_is : part ? cos : sin;
+            for (size_t row = 0; row < data->count; row++)
+                column[row] = feature(transition_state(data, row)[slot]);
+            Summary summary = summarise(column, data->count, 1);
+            *mean++ = summary.mean;
+            *scale++ = real_sd(summary) > (is_angle ? 1e-13 : 1e-150) ? 1 / summary.sd : 0;
+        }
+    }
+    for (size_t s = 0; s < data->states; s++) {
+        for (size_t row = 0; row < data->count; row++)
+            column[row] = transition_next(data, row)[s] - transition_state(data, row)[s];
+        Summary summary = summarise(column, data->count, 1);
+        change_mean[s] = summary.mean;
+        change_sd[s] = real_sd(summary);
+    }
+    free(column);
+    return PRUDENT_OK;
+}
+
+prudent_status scaling_open(const Task *task, const Arrays *arrays, Scaling *scaling,
+                            prudent_error *error) {
+    *scaling = (Scaling){.states = task->state.count,
+                         .actions = task->action.count,
+                         .features = count_features(task),
+                         .is_angle = task->is_angle};
+    Shape features = SHAPE(scaling->features), states = SHAPE(scaling->states);
+    TRY(arrays_doubles(arrays, "model/feature_mean", features, &scaling->feature_mean, error));
+    TRY(arrays_doubles(arrays, "model/feature_scale", features, &scaling->feature_scale, error));
+    TRY(arrays_doubles(arrays, "model/change_mean", states, &scaling->change_mean, error));
+    return arrays_doubles(arrays, "model/change_sd", states, &scaling->change_sd, error);
+}
+
+static inline void standardise(const Scaling *scaling, size_t feature, const double *values,
+                               size_t count, float *restrict features) {
+    double mean = scaling->feature_mean[feature], scale = scaling->feature_scale[feature];
+    for (size_t i = 0; i < count; i++)
+        features[feature * count + i] = (float)clamp((values[i] - mean) * scale, -WILDEST, WILDEST);
+}
+
+VECTORISED void scaling_features(const Scaling *scaling, const double *state, const double *action,
+                                 size_t stride, size_t count, float *features) {
+    size_t feature = 0;
+    for (size_t s = 0; s < scaling->states; s++, state += stride) {
+        if (!scaling->is_angle[s]) {
+            standardise(scaling, feature++, state, count, features);
+            continue;
+        }
+        double sine[SCALING_BLOCK], cosine[SCALING_BLOCK];
+        kernels()->sincos(state, count, sine, cosine);
+        standardise(scaling, feature++, sine, count, features);
+        standardise(scaling, feature++, cosine, count, features);
+    }
+    for (size_t a = 0; a < scaling->actions; a++)
+        standardise(scaling, feature++, action + a * stride, count, features);
+}

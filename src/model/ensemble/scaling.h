@@ -1,0 +1,26 @@
+// Between the user's units and those of the networks.
+#pragma once
+
+#include "data/transitions.h"
+
+// The features are the states, with an angle as its sine and cosine, and then the actions. Each
+// becomes (feature - mean) * scale, where the scale of one that never moved is 0. A network's
+// output y means a change of mean + sd * y.
+typedef struct {
+    size_t states, actions, features;
+    const bool *is_angle;
+    const double *feature_mean, *feature_scale, *change_mean, *change_sd;
+} Scaling;
+
+// The most particles that scaling_features takes at once.
+enum { SCALING_BLOCK = 48 };
+
+// Measures the data, and stores the result in `arrays`.
+prudent_status scaling_fit(const Task *task, const Transitions *data, Arrays *arrays,
+                           prudent_error *error);
+prudent_status scaling_open(const Task *task, const Arrays *arrays, Scaling *scaling,
+                            prudent_error *error);
+
+// From rows of states and actions, `stride` apart, to [features][count].
+void scaling_features(const Scaling *scaling, const double *state, const double *action,
+                      size_t stride, size_t count, float *features);

@@ -1,0 +1,67 @@
+// The ensemble's layout and its stored weights.
+#include "core/text.h"
+#include "model/ensemble/ensemble.h"
+
+Network ensemble_network(const Task *task, const Scaling *scaling) {
+    const EnsembleSettings *settings = &task->model.ensemble;
+    size_t width = MIN(256, round_up(MAX(32, 6 * scaling->features), PANEL));
+    const size_t automatic[] = {width, width};
+    bool given = settings->hidden.count > 0;
+    return network_layout(scaling->features, given ? settings->hidden.items : automatic,
+                          given ? settings->hidden.count : COUNT_OF(automatic), 2 * scaling->states,
+                          (Activation)settings->activation);
+}
+
+typedef struct {
+    char weights[48], biases[48];
+} Names;
+
+static Names names_of(size_t layer) {
+    Names names;
+    text_format(names.weights, sizeof names.weights, "model/weights_%zu", layer);
+    text_format(names.biases, sizeof names.biases, "model/biases_%zu", layer);
+    return names;
+}
+
+prudent_status ensemble_store(const Network *network, size_t members, const float *parameters,
+                              Arrays *arrays, prudent_error *error) {
+    for (size_t l = 0; l < network->depth; l++) {
+        const Layer *layer = &network->layers[l];
+        float *weights = arrays_add(arrays, names_of(l).weights, ARRAY_FLOAT,
+                                    SHAPE(members, layer->inputs, layer->outputs));
+        float *biases =
+            arrays_add(arrays, names_of(l).biases, ARRAY_FLOAT, SHAPE(members, layer->outputs));
+        TRY(arena_status(&arrays->arena, error));
+        for (const float *member = parameters; member < parameters + members * network->size;
+             member += network->size) {
+            for (size_t k = 0; k < layer->inputs; k++)
+                for (size_t j = 0; j < layer->outputs; j++)
+                    *weights++ = member[layer_weight(layer, k, j)];
+            for (size_t j = 0; j < layer->outputs; j++)
+                *biases++ = member[layer_bias(layer, j)];
+        }
+    }
+    return PRUDENT_OK;
+}
+
+prudent_status ensemble_restore(const Network *network, size_t members, const Arrays *arrays,
+                                float *parameters, prudent_error *error) {
+    for (size_t l = 0; l < network->depth; l++) {
+        const Layer *layer = &network->layers[l];
+        const Array *weights = NULL, *biases = NULL;
+        TRY(arrays_get(arrays, names_of(l).weights, ARRAY_FLOAT,
+                       SHAPE(members, layer->inputs, layer->outputs), &weights, error));
+        TRY(arrays_get(arrays, names_of(l).biases, ARRAY_FLOAT, SHAPE(members, layer->outputs),
+                       &biases, error));
+        const float *weight = weights->data, *bias = biases->data;
+        for (size_t m = 0; m < members; m++) {
+            float *member = parameters + m * network->size;
+            for (size_t k = 0; k < layer->inputs; k++)
+                for (size_t j = 0; j < layer->outputs; j++)
+                    member[layer_weight(layer, k, j)] = *weight++;
+            for (size_t j = 0; j < layer->outputs; j++)
+                member[layer_bias(layer, j)] = *bias++;
+        }
+    }
+    return PRUDENT_OK;
+}

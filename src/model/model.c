@@ -1,0 +1,149 @@
+#include "model/model.h"
+
+#include "kernels/kernels.h"
+#include "model/ensemble/ensemble.h"
+
+#include <string.h>
+
+static const ModelMethods *const METHODS[] = {
+    [MODEL_ENSEMBLE] = &ensemble_methods,
+};
+
+enum { FEWEST_TRANSITIONS = 10, MOST_ASSESSED = 4096, FORECAST_BLOCK = 3 * LANES };
+
+static prudent_status open_kind(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
+                                prudent_error *error) {
+    *model = (Model){.states = task->state.count, .actions = task->action.count};
+    return METHODS[task->model.kind]->open(task, arrays, arena, model, error);
+}
+
+prudent_status model_open(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
+                          prudent_error *error) {
+    TRY(open_kind(task, arrays, arena, model, error));
+    return arrays_doubles(arrays, "model/rmse", SHAPE(model->states), &model->rmse, error);
+}
+
+// Stores the held-out error of the model, and of taking the state to stay as it is.
+static prudent_status assess(const FitInput *input, Arrays *arrays, Arena *arena,
+                             prudent_error *error) {
+    const Transitions *data = input->data;
+    size_t states = data->states, width = transition_width(data);
+    Model model;
+    TRY(open_kind(input->task, arrays, arena, &model, error));
+    size_t *chosen = ALLOCATE(arena, size_t, MOST_ASSESSED);
+    double *rows = ALLOCATE(arena, double, MIN(data->count, MOST_ASSESSED) * width);
+    double *next = ALLOCATE(arena, double, MIN(data->count, MOST_ASSESSED) * states);
+    double *rmse = arrays_add(arrays, "model/rmse", ARRAY_DOUBLE, SHAPE(states));
+    double *hold_rmse = arrays_add(arrays, "model/hold_rmse", ARRAY_DOUBLE, SHAPE(states));
+    TRY(arena_status(arena, error));
+    TRY(arena_status(&arrays->arena, error));
+
+    size_t count = transitions_held_out(data, task_holdout(input->task), MOST_ASSESSED, chosen);
+    for (size_t i = 0; i < count; i++)
+        memcpy(rows + i * width, transition_state(data, chosen[i]), width * sizeof *rows);
+    TRY(model_forecast(&model, &(Forecast){count, rows, rows + states, width, width, next, 0, 0},
+                       error));
+    for (size_t s = 0; s < states; s++) {
+        for (size_t i = 0; i < count; i++) {
+            double truth = transition_next(data, chosen[i])[s];
+            rmse[s] += square(next[i * states + s] - truth);
+            hold_rmse[s] += square(rows[i * width + s] - truth);
+        }
+        rmse[s] = sqrt(rmse[s] / (double)count);
+        hold_rmse[s] = sqrt(hold_rmse[s] / (double)count);
+    }
+    return PRUDENT_OK;
+}
+
+// Squares of larger numbers would overflow.
+static prudent_status check_magnitudes(const Task *task, const Transitions *data,
+                                       prudent_error *error) {
+    for (size_t row = 0; row < data->count; row++)
+        for (size_t i = 0; i < transition_width(data); i++) {
+            double value = transition_state(data, row)[i];
+            size_t state = i < data->states ? i : i - next_slot(task);
+            if (fabs(value) > 1e100)
+                return FAIL_AT(error, task_place(task, "data"),
+                               "the data has %g for '%s', which is too large to model", value,
+                               state < data->states
+                                   ? task->state.items[state].text
+                                   : task->action.items[i - data->states].name.text);
+        }
+    return PRUDENT_OK;
+}
+
+prudent_status model_fit(const FitInput *input, Arrays *arrays, prudent_error *error) {
+    if (input->data->count < FEWEST_TRANSITIONS)
+        return FAIL_AT(error, task_place(input->task, "data"),
+                       "the data gives %zu transitions, and a model needs at least %d; check dt, "
+                       "data.keep and the logs' gaps",
+                       input->data->count, FEWEST_TRANSITIONS);
+    TRY(check_magnitudes(input->task, input->data, error));
+    TRY(METHODS[input->task->model.kind]->fit(input, arrays, error));
+    Arena arena = {0};
+    prudent_status status = assess(input, arrays, &arena, error);
+    arena_free(&arena);
+    return status;
+}
+
+typedef struct {
+    const Model *model;
+    const Forecast *forecast;
+    double *inputs, *changes, *noise_sds; // the last two are [members][states][FORECAST_BLOCK]
+    void *scratch;
+} Forecaster;
+
+static void forecast_block(void *context, size_t block, int worker) {
+    (void)worker;
+    const Forecaster *forecaster = context;
+    const Forecast *forecast = forecaster->forecast;
+    const Model *model = forecaster->model;
+    size_t first = block * FORECAST_BLOCK, count = MIN(FORECAST_BLOCK, forecast->count - first);
+    size_t member_stride = model->states * FORECAST_BLOCK;
+    double *state = forecaster->inputs, *action = state + member_stride;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t s = 0; s < model->states; s++)
+            state[s * FORECAST_BLOCK + i] =
+                forecast->state[(first + i) * forecast->state_stride + s];
+        for (size_t a = 0; a < model->actions; a++)
+            action[a * FORECAST_BLOCK + i] =
+                forecast->action[(first + i) * forecast->action_stride + a];
+    }
+    for (size_t m = 0; m < model->members; m++)
+        model->predict(model, m,
+                       &(Prediction){round_up(count, LANES), FORECAST_BLOCK, state, action,
+                                     forecaster->changes + m * member_stride,
+                                     forecaster->noise_sds + m * member_stride},
+                       forecaster->scratch);
+
+    for (size_t i = 0; i < count; i++)
+        for (size_t s = 0; s < model->states; s++) {
+            size_t from = s * FORECAST_BLOCK + i, to = (first + i) * model->states + s;
+            Summary change = summarise(forecaster->changes + from, model->members, member_stride);
+            Summary noise = summarise(forecaster->noise_sds + from, model->members, member_stride);
+            forecast->next[to] = state[from] + change.mean;
+            if (forecast->epistemic_variance)
+                forecast->epistemic_variance[to] = square(change.sd);
+            if (forecast->aleatoric_variance)
+                forecast->aleatoric_variance[to] = square(noise.mean) + square(noise.sd);
+        }
+}
+
+prudent_status model_forecast(const Model *model, const Forecast *forecast, prudent_error *error) {
+    Arena arena = {0};
+    size_t outputs = model->members * model->states * FORECAST_BLOCK;
+    Forecaster forecaster = {
+        model,
+        forecast,
+        ALLOCATE(&arena, double, (model->states + model->actions) * FORECAST_BLOCK),
+        ALLOCATE(&arena, double, outputs),
+        ALLOCATE(&arena, double, outputs),
+        ALLOCATE(&arena, char, model->scratch_bytes),
+    };
+    prudent_status status = arena_status(&arena, error);
+    if (!status)
+        work_parallel(1, (forecast->count + FORECAST_BLOCK - 1) / FORECAST_BLOCK, forecast_block,
+                      &forecaster);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,57 @@
+// A dynamics model: how the state changes over one decision. It has several equally plausible
+// members; their disagreement is what it does not know, and each also predicts the noise. An open
+// model never changes, so threads can share it.
+#pragma once
+
+#include "core/work.h"
+#include "data/transitions.h"
+
+// Rows of `count` particles, a multiple of LANES, that lie `stride` apart.
+typedef struct {
+    size_t count, stride;
+    const double *state, *action;
+    double *change;   // the mean
+    double *noise_sd; // may be NULL
+} Prediction;
+
+typedef struct Model Model;
+struct Model {
+    size_t states, actions, members;
+    const double *rmse; // of each state one decision ahead, on held-out data
+
+    // Gives finite results for any finite input. `scratch` is aligned, and has `scratch_bytes`.
+    void (*predict)(const Model *model, size_t member, const Prediction *rows, void *scratch);
+    size_t scratch_bytes;
+    const void *self; // the kind's own data
+};
+
+// What a fit starts from. It may resolve `auto` settings in the task.
+typedef struct {
+    Task *task;
+    const Transitions *data;
+    const Arrays *previous; // an earlier fit's arrays to start from, or NULL
+    const prudent_options *options;
+} FitInput;
+
+typedef struct {
+    // Writes arrays named "model/...".
+    prudent_status (*fit)(const FitInput *input, Arrays *arrays, prudent_error *error);
+    // Checks those arrays, which outlive the model, and sets `members` and from `predict` on.
+    prudent_status (*open)(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
+                           prudent_error *error);
+} ModelMethods;
+
+// Fits the task's kind of model, and measures its error.
+prudent_status model_fit(const FitInput *input, Arrays *arrays, prudent_error *error);
+prudent_status model_open(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
+                          prudent_error *error);
+
+// Predictions over all members, for plain rows. The outputs are [count][states], or NULL.
+typedef struct {
+    size_t count;
+    const double *state, *action;
+    size_t state_stride, action_stride; // from one row to the next
+    double *next, *epistemic_variance, *aleatoric_variance;
+} Forecast;
+
+prudent_status model_forecast(const Model *model, const Forecast *forecast, prudent_error *error);
