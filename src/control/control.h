@@ -1,0 +1,46 @@
+// What every kind of controller provides. The checks on states and actions that all kinds share
+// are in controller.c.
+#pragma once
+
+#include "model/coverage/coverage.h"
+#include "model/model.h"
+
+#include <stdatomic.h>
+
+// Everything that was learnt. Once built it never changes, and clones of a controller share it.
+typedef struct {
+    Task task;
+    Arrays arrays;
+    Model model;
+    Coverage coverage;
+    Arena arena;
+    atomic_size_t owners;
+} Fitted;
+
+typedef struct {
+    const Transitions *data;
+    const Arrays *previous; // an earlier controller's arrays to start from, or NULL
+    const prudent_options *options;
+} BuildInput;
+
+typedef struct {
+    // Refuses settings that do not go together, before any long work.
+    prudent_status (*check)(const Task *task, prudent_error *error);
+
+    // Adds arrays named "controller/...", and may resolve the task's `auto` settings.
+    prudent_status (*build)(const BuildInput *input, Fitted *fitted, prudent_error *error);
+
+    // Checks those arrays, and allocates all that acting will need.
+    prudent_status (*create)(const Fitted *fitted, int threads, Arena *arena, void **self,
+                             prudent_error *error);
+
+    // Forgets everything about earlier decisions.
+    void (*reset)(void *self, uint64_t seed);
+
+    // Chooses an action for a finite state. Leaving it NaN asks for the fallback.
+    prudent_decision (*act)(void *self, const double *state, const double *parameters,
+                            double *action);
+
+    // The plan behind the last action. NULL for a kind that makes none.
+    prudent_plan (*plan)(void *self);
+} ControlMethods;

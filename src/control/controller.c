@@ -1,0 +1,104 @@
+// Using a controller. What must hold for every action is enforced here, whatever chose it.
+#include "control/controller.h"
+
+#include "core/text.h"
+
+const char *prudent_outcome_name(prudent_outcome outcome) {
+    static const char *const NAMES[] = {"ok", "infeasible", "outside_data", "bad_state"};
+    return (size_t)outcome < COUNT_OF(NAMES) ? NAMES[outcome] : "unknown";
+}
+
+prudent_decision prudent_controller_act(prudent_controller *controller, const double *state,
+                                        double *action) {
+    const Fitted *fitted = controller->fitted;
+    const Task *task = &fitted->task;
+    prudent_decision decision = {PRUDENT_OUTCOME_BAD_STATE, NAN};
+    double chosen[MAX_ACTIONS] = {0};
+    controller->planned = state && all_finite(state, task->state.count);
+    if (controller->planned) {
+        decision =
+            controller->methods->act(controller->self, state, controller->parameters, chosen);
+        controller->planned = all_finite(chosen, task->action.count);
+        if (!controller->planned)
+            decision = (prudent_decision){PRUDENT_OUTCOME_INFEASIBLE, NAN};
+        if (!coverage_contains(&fitted->coverage, state))
+            decision.outcome = PRUDENT_OUTCOME_OUTSIDE_DATA;
+    }
+    for (size_t a = 0; a < task->action.count; a++)
+        action[a] = controller->planned
+                        ? clamp(chosen[a], task->action.items[a].min, task->action.items[a].max)
+                        : controller->fallback[a];
+    return decision;
+}
+
+void prudent_controller_reset(prudent_controller *controller) {
+    prudent_controller_reseed(controller, controller->seed);
+}
+
+void prudent_controller_reseed(prudent_controller *controller, uint64_t seed) {
+    controller->seed = seed;
+    controller->planned = false;
+    controller->methods->reset(controller->self, seed);
+}
+
+prudent_status prudent_controller_set(prudent_controller *controller, const char *name,
+                                      double value, prudent_error *error) {
+    const NamedNumbers *parameters = &controller->fitted->task.parameters;
+    size_t index = FIND_NAME(*parameters, name);
+    if (index == parameters->count) {
+        Spelling spelling = {.word = name};
+        for (size_t i = 0; i < parameters->count; i++)
+            spelling_offer(&spelling, parameters->items[i].name.text);
+        return spelling.nearest
+                   ? FAIL(error, PRUDENT_BAD_INPUT,
+                          "unknown parameter '%.80s'; the nearest is '%s'", name, spelling.nearest)
+                   : FAIL(error, PRUDENT_BAD_INPUT, "unknown parameter '%.80s'; the task has none",
+                          name);
+    }
+    if (!isfinite(value))
+        return FAIL(error, PRUDENT_BAD_INPUT, "the parameter '%s' must be a finite number", name);
+    controller->parameters[index] = value;
+    return PRUDENT_OK;
+}
+
+size_t prudent_controller_states(const prudent_controller *controller) {
+    return controller->fitted->task.state.count;
+}
+
+size_t prudent_controller_actions(const prudent_controller *controller) {
+    return controller->fitted->task.action.count;
+}
+
+const char *prudent_controller_state_name(const prudent_controller *controller, size_t index) {
+    const Task *task = &controller->fitted->task;
+    return index < task->state.count ? task->state.items[index].text : NULL;
+}
+
+const char *prudent_controller_action_name(const prudent_controller *controller, size_t index) {
+    const Task *task = &controller->fitted->task;
+    return index < task->action.count ? task->action.items[index].name.text : NULL;
+}
+
+double prudent_controller_period(const prudent_controller *controller) {
+    return task_period(&controller->fitted->task);
+}
+
+prudent_plan prudent_controller_plan(prudent_controller *controller) {
+    return controller->planned && controller->methods->plan
+               ? controller->methods->plan(controller->self)
+               : (prudent_plan){0};
+}
+
+prudent_status prudent_controller_predict(const prudent_controller *controller, size_t count,
+                                          const double *state, const double *action, double *mean,
+                                          double *epistemic_variance, double *aleatoric_variance,
+                                          prudent_error *error) {
+    const Model *model = &controller->fitted->model;
+    if (!all_finite(state, count * model->states) || !all_finite(action, count * model->actions))
+        return FAIL(error, PRUDENT_BAD_INPUT, "states and actions to predict from must be finite");
+    Forecast forecast = {count, state, action, model->states, model->actions, NULL, NULL, NULL};
+    forecast.next = mean;
+    forecast.epistemic_variance = epistemic_variance;
+    forecast.aleatoric_variance = aleatoric_variance;
+    return model_forecast(model, &forecast, error);
+}

@@ -1,0 +1,33 @@
+// The public controller, and the two ways to make one.
+#pragma once
+
+#include "control/control.h"
+
+struct prudent_controller {
+    Fitted *fitted;
+    const ControlMethods *methods;
+    void *self;
+    double *parameters, *fallback;
+    uint64_t seed;
+    bool planned; // the last action was not the fallback
+    Arena arena;
+};
+
+typedef struct {
+    double fit_seconds, search_seconds;
+} FitTimes;
+
+// Fails if a controller could not be made for this task, whatever the data.
+prudent_status controller_check(const Task *task, prudent_error *error);
+
+// Fits a model and builds a controller, starting from `previous` unless that is NULL. The times
+// are added to.
+prudent_status controller_fit(const Task *task, const Transitions *data,
+                              const prudent_controller *previous, const prudent_options *options,
+                              FitTimes *times, prudent_controller **controller,
+                              prudent_error *error);
+
+// Opens stored arrays, which it takes over whether or not it succeeds. With `rebuild`, only the
+// model is kept, and the controller is built again from the task.
+prudent_status controller_open(const Task *task, Arrays *arrays, bool rebuild, int threads,
+                               prudent_controller **controller, prudent_error *error);

@@ -1,0 +1,155 @@
+// Making, sharing and freeing controllers.
+#include "control/controller.h"
+#include "control/planner/planner.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const ControlMethods *const METHODS[] = {
+    [CONTROLLER_PLANNER] = &planner_methods,
+};
+
+prudent_status controller_check(const Task *task, prudent_error *error) {
+    if (!task->reward.source.text && !task->callbacks.reward)
+        return FAIL_AT(error, task_place(task, "reward"),
+                       "reward is missing: give a formula or, from C, a callback");
+    return METHODS[task->controller.kind]->check(task, error);
+}
+
+static Fitted *fitted_create(const Task *task) {
+    Fitted *fitted = calloc(1, sizeof *fitted);
+    if (fitted) {
+        fitted->task = task_share(task);
+        atomic_init(&fitted->owners, 1);
+    }
+    return fitted;
+}
+
+static void fitted_release(Fitted *fitted) {
+    if (!fitted || --fitted->owners > 0)
+        return;
+    arena_free(&fitted->arena);
+    arena_free(&fitted->arrays.arena);
+    task_release(&fitted->task);
+    free(fitted);
+}
+
+static prudent_status equip(prudent_controller *controller, int threads, prudent_error *error) {
+    const Task *task = &controller->fitted->task;
+    controller->methods = METHODS[task->controller.kind];
+    controller->parameters = task_parameters(task, &controller->arena);
+    controller->fallback = ALLOCATE(&controller->arena, double, task->action.count);
+    TRY(arena_status(&controller->arena, error));
+    for (size_t a = 0; a < task->action.count; a++) {
+        const Action *action = &task->action.items[a];
+        size_t given = FIND_NAME(task->fallback, action->name.text);
+        controller->fallback[a] = given < task->fallback.count ? task->fallback.items[given].value
+                                                               : clamp(0, action->min, action->max);
+    }
+    threads = work_options(&(prudent_options){.threads = threads}).threads;
+    TRY(controller->methods->create(controller->fitted, threads, &controller->arena,
+                                    &controller->self, error));
+    prudent_controller_reseed(controller, task->seed);
+    return PRUDENT_OK;
+}
+
+static prudent_status create(Fitted *fitted, int threads, prudent_controller **controller,
+                             prudent_error *error) {
+    prudent_controller *created = calloc(1, sizeof *created);
+    if (!created)
+        return FAIL_MEMORY(error);
+    created->fitted = fitted;
+    fitted->owners++;
+    prudent_status status = equip(created, threads, error);
+    if (status)
+        prudent_controller_free(created);
+    *controller = status ? NULL : created;
+    return status;
+}
+
+static prudent_status fit(Fitted *fitted, const BuildInput *input, FitTimes *times,
+                          prudent_error *error) {
+    Task *task = &fitted->task;
+    Arrays *arrays = &fitted->arrays;
+    double began = seconds_now();
+    TRY(model_fit(&(FitInput){task, input->data, input->previous, input->options}, arrays, error));
+    times->fit_seconds += seconds_now() - began;
+
+    TRY(model_open(task, arrays, &fitted->arena, &fitted->model, error));
+    TRY(transitions_store(input->data, arrays, error));
+    TRY(coverage_fit(task, input->data, fitted->model.rmse, input->options, arrays, error));
+    TRY(coverage_open(task, arrays, &fitted->coverage, error));
+
+    began = seconds_now();
+    TRY(METHODS[task->controller.kind]->build(input, fitted, error));
+    times->search_seconds += seconds_now() - began;
+    return PRUDENT_OK;
+}
+
+prudent_status controller_fit(const Task *task, const Transitions *data,
+                              const prudent_controller *previous, const prudent_options *options,
+                              FitTimes *times, prudent_controller **controller,
+                              prudent_error *error) {
+    *controller = NULL;
+    Fitted *fitted = fitted_create(task);
+    BuildInput input = {data, previous ? &previous->fitted->arrays : NULL, options};
+    prudent_status status = fitted ? fit(fitted, &input, times, error) : FAIL_MEMORY(error);
+    if (!status)
+        status = create(fitted, options->threads, controller, error);
+    fitted_release(fitted);
+    return status;
+}
+
+static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_error *error) {
+    const Task *task = &fitted->task;
+    TRY(controller_check(task, error));
+    if (isnan(task->dt))
+        return FAIL_AT(error, task_place(task, "dt"), "the stored task has no dt");
+    TRY(model_open(task, &fitted->arrays, &fitted->arena, &fitted->model, error));
+    TRY(coverage_open(task, &fitted->arrays, &fitted->coverage, error));
+    if (!rebuild)
+        return PRUDENT_OK;
+
+    Transitions data = transitions_for(task);
+    prudent_options options = work_options(&(prudent_options){.threads = threads});
+    prudent_status status = transitions_restore(&data, &fitted->arrays, error);
+    if (!status)
+        status = METHODS[task->controller.kind]->build(&(BuildInput){&data, NULL, &options}, fitted,
+                                                       error);
+    transitions_free(&data);
+    return status;
+}
+
+prudent_status controller_open(const Task *task, Arrays *arrays, bool rebuild, int threads,
+                               prudent_controller **controller, prudent_error *error) {
+    Fitted *fitted = fitted_create(task);
+    if (!fitted) {
+        arena_free(&arrays->arena);
+        return FAIL_MEMORY(error);
+    }
+    fitted->arrays = *arrays;
+    *arrays = (Arrays){0};
+    prudent_status status = reopen(fitted, rebuild, threads, error);
+    if (!status)
+        status = create(fitted, threads, controller, error);
+    fitted_release(fitted);
+    return status;
+}
+
+prudent_status prudent_controller_clone(const prudent_controller *controller, int threads,
+                                        prudent_controller **clone, prudent_error *error) {
+    *clone = NULL;
+    TRY(create(controller->fitted, threads, clone, error));
+    memcpy((*clone)->parameters, controller->parameters,
+           controller->fitted->task.parameters.count * sizeof(double));
+    prudent_controller_reseed(*clone, controller->seed);
+    return PRUDENT_OK;
+}
+
+void prudent_controller_free(prudent_controller *controller) {
+    if (!controller)
+        return;
+    fitted_release(controller->fitted);
+    arena_free(&controller->arena);
+    free(controller);
+}

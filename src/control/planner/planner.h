@@ -1,0 +1,10 @@
+// Model predictive control by sampling plans: PETS with a penalty on uncertainty, a guard on what
+// the data covers, and budgets on hazards.
+#pragma once
+
+#include "control/control.h"
+
+extern const ControlMethods planner_methods;
+
+// Chooses the horizon, and measures what stays fixed while acting.
+prudent_status planner_calibrate(const BuildInput *input, Fitted *fitted, prudent_error *error);

@@ -1,0 +1,34 @@
+// The distribution that plans are drawn from, and how each kind of search improves it.
+#pragma once
+
+#include "control/planner/ranking.h"
+
+// A plan is `length` = horizon * actions numbers.
+typedef struct {
+    const PlannerSettings *settings;
+    Rollouts *rollouts;
+    size_t length, elites;
+    double *mean, *sd;
+    double *kept; // [most_kept][length]: the best plans so far, best first, to be tried again
+    size_t kept_count, most_kept;
+    double *amplitude, *memory; // of each plan's noise: its size, and its correlation in time
+    double *weights;
+    float *draws; // for each worker
+} Sampler;
+
+Sampler sampler_allocate(Rollouts *rollouts, int threads, Arena *arena);
+
+// Forgets the warm start.
+void sampler_reset(Sampler *sampler);
+
+// Widens the distribution again for a new decision.
+void sampler_begin(Sampler *sampler);
+
+// Fills one block of the rollouts' plans.
+void sampler_draw(const Sampler *sampler, size_t block, int worker);
+
+// Moves the distribution toward the best plans. At least one must be usable.
+void sampler_update(Sampler *sampler, const Ranking *ranking);
+
+// Drops the step that has been taken, for a warm start.
+void sampler_shift(Sampler *sampler);
