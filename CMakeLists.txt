@@ -38,6 +38,7 @@ target_include_directories(internal SYSTEM INTERFACE ${RANDOM123_INCLUDE})
 target_compile_definitions(internal INTERFACE PRUDENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(internal INTERFACE PkgConfig::LIBRARIES OpenMP::OpenMP_C ${CSV_LIBRARY} m)
 
+include(cmake/builtin_tasks.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB simd_sources CONFIGURE_DEPENDS src/kernels/simd/*.c)
 list(REMOVE_ITEM sources ${simd_sources})
@@ -62,7 +63,15 @@ target_link_libraries(prudent PRIVATE $<BUILD_INTERFACE:internal>)
 target_include_directories(prudent PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(prudent PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(command ${command_sources})
+target_link_libraries(command PRIVATE prudent ${CSV_LIBRARY})
+set_target_properties(command PROPERTIES OUTPUT_NAME prudent)
+
+include(cmake/install.cmake)
+
 if(PRUDENT_TESTS)
+  add_subdirectory(examples)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -14,5 +14,29 @@ foreach(source ${test_sources})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS c)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS sanitized)
+endforeach()
+
+# The command is tested from Python, by the first interpreter that has what the tests import.
+foreach(candidate /usr/bin/python3 python3)
+  execute_process(COMMAND ${candidate} -c "import pytest, numpy, yaml"
+                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  set(python ${candidate})
+  if(NOT failed)
+    break()
+  endif()
+endforeach()
+
+# Each FOLDER/test_NAME.py is a test too. Those of the command's input also run under sanitizers.
+file(GLOB test_scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(script ${test_scripts})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1_\\2" name ${script})
+  add_test(NAME ${name} COMMAND ${python} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+                       ENVIRONMENT "PRUDENT_BUILD=${PROJECT_BINARY_DIR}")
+  if(script MATCHES "^command/")
+    set_tests_properties(${name} PROPERTIES LABELS sanitized)
+  elseif(script MATCHES "^package/")
+    set_tests_properties(${name} PROPERTIES LABELS slow)
+  endif()
 endforeach()

@@ -1,0 +1,125 @@
+// The commands that produce a result: run, evaluate and collect.
+#include "cli.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static bool is_folder(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+prudent_status load_controller(const Arguments *arguments, prudent_controller **controller,
+                               prudent_error *error) {
+    char inside[PATH_MAX];
+    snprintf(inside, sizeof inside, "%s/controller.npz", arguments->subject);
+    prudent_load_options options = {.threads = arguments->options.threads,
+                                    .overrides = arguments->overrides};
+    return prudent_controller_load(is_folder(arguments->subject) ? inside : arguments->subject,
+                                   &options, controller, error);
+}
+
+// Makes runs/TASK-DATE-TIME. Making it is what claims the name, so runs side by side cannot clash.
+static prudent_status claim_folder(const char *task, char *folder, prudent_error *error) {
+    const char *slash = strrchr(task, '/'), *name = slash ? slash + 1 : task;
+    char stamp[32];
+    time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime(&now));
+    int length = snprintf(folder, PATH_MAX, "runs/%.*s-%s", (int)strcspn(name, "."), name, stamp);
+    mkdir("runs", 0777);
+    for (int attempt = 2; mkdir(folder, 0777) != 0; attempt++) {
+        if (errno != EEXIST) {
+            error->status = PRUDENT_FAILED;
+            snprintf(error->message, sizeof error->message, "cannot make %.900s: %s", folder,
+                     strerror(errno));
+            return error->status;
+        }
+        snprintf(folder + length, (size_t)(PATH_MAX - length), "-%d", attempt);
+    }
+    return PRUDENT_OK;
+}
+
+// Prints what came of a command, and frees it.
+static int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
+                    const char *written, const prudent_error *error) {
+    progress_clear();
+    if (result)
+        fputs((arguments->json ? prudent_result_json : prudent_result_text)(result), stdout);
+    prudent_result_free(result);
+    int printed = finish_output();
+    if (!status && written && !arguments->quiet)
+        fprintf(stderr, "Saved in %s\n", written);
+    return status ? report_error(error) : printed;
+}
+
+int command_run(const Arguments *arguments) {
+    prudent_error error;
+    prudent_task *task = NULL;
+    prudent_result *result = NULL;
+    char claimed[PATH_MAX];
+    const char *folder = arguments->out ? arguments->out : claimed;
+    prudent_status status =
+        prudent_task_load(arguments->subject, arguments->overrides, &task, &error);
+    if (!status)
+        status = prudent_check_folder(arguments->out ? arguments->out : "runs",
+                                      arguments->force || !arguments->out, &error);
+    if (!status)
+        status = prudent_run(task, &arguments->options, &result, &error);
+    prudent_task_free(task);
+    if (!status && !arguments->out)
+        status = claim_folder(arguments->subject, claimed, &error);
+    if (!status)
+        status = prudent_result_save(result, folder, arguments->force, &error);
+    return conclude(arguments, status, result, folder, &error);
+}
+
+int command_evaluate(const Arguments *arguments) {
+    prudent_error error;
+    prudent_controller *controller = NULL;
+    prudent_result *result = NULL;
+    prudent_status status = load_controller(arguments, &controller, &error);
+    if (!status && arguments->out)
+        status = prudent_check_folder(arguments->out, arguments->force, &error);
+    if (!status)
+        status = prudent_evaluate(controller, &arguments->options, &result, &error);
+    prudent_controller_free(controller);
+    if (!status && arguments->out)
+        status = prudent_result_save(result, arguments->out, arguments->force, &error);
+    return conclude(arguments, status, result, arguments->out, &error);
+}
+
+int command_collect(const Arguments *arguments) {
+    const char *out = arguments->out;
+    if (!out && arguments->json)
+        return report_usage("collect --json needs --out, since the log goes to standard output");
+    prudent_error error;
+    prudent_task *task = NULL;
+    prudent_result *result = NULL;
+    prudent_status status =
+        prudent_task_load(arguments->subject, arguments->overrides, &task, &error);
+    if (!status)
+        status = prudent_collect(task, &arguments->options, &result, &error);
+    prudent_task_free(task);
+
+    char path[PATH_MAX] = "";
+    if (!status && out) {
+        const char *suffix = strrchr(out, '.');
+        bool is_file = suffix && strcasecmp(suffix, ".csv") == 0 && !is_folder(out);
+        if (!*out || snprintf(path, sizeof path, is_file ? "%s" : "%s/log.csv", out) >= PATH_MAX)
+            status = prudent_check_folder("", false, &error);
+        else
+            status = prudent_result_save_csv(result, path, arguments->force, &error);
+    } else if (!status) {
+        progress_clear();
+        fputs(prudent_result_csv(result), stdout);
+        prudent_result_free(result);
+        result = NULL;
+    }
+    return conclude(arguments, status, result, out ? path : NULL, &error);
+}

@@ -1,0 +1,106 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const Command COMMANDS[] = {
+    {"run", "TASK", "Fit a model, build a controller and try it on the plant, if any",
+     "TASK is a YAML file or a built-in task. The results go into a new folder under runs/,\n"
+     "or into --out DIR.",
+     "sStojqf", command_run},
+    {"act", "CONTROLLER", "Answer states on standard input with actions",
+     "Send a CSV header of state names, then a row for each decision. Each is answered with a\n"
+     "row of actions, uncertainty and status. The lines 'set NAME=VALUE' and 'reset' get no "
+     "answer.",
+     "sStq", command_act},
+    {"evaluate", "CONTROLLER", "Run episodes on the plant, without refitting",
+     "With --out DIR, it writes summary.json and episodes.csv there.", "sStojqf", command_evaluate},
+    {"collect", "TASK", "Write a CSV log of the plant under random actions",
+     "The log goes to standard output, or to --out: a name that ends in .csv, or a folder that\n"
+     "gets log.csv. Set its length with --set data.collect=N.",
+     "sStojqf", command_collect},
+};
+
+enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
+
+int report_error(const prudent_error *error) {
+    progress_clear();
+    fprintf(stderr, "prudent: %s\n", error->message);
+    return error->status == PRUDENT_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_FAILURE;
+}
+
+int report_usage(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("prudent: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\n", stderr);
+    va_end(arguments);
+    return EXIT_BAD_INPUT;
+}
+
+int finish_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "prudent: cannot write to standard output: %s\n", strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static void print_overview(FILE *stream) {
+    fputs("prudent learns a cautious controller from a little data.\n\nCommands:\n", stream);
+    for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
+        fprintf(stream, "  %-9s%-12s%s\n", command->name, command->subject, command->summary);
+    fputs("\nBuilt-in tasks:", stream);
+    for (size_t i = 0; prudent_builtin_task(i); i++)
+        fprintf(stream, " %s", prudent_builtin_task(i));
+    fputs(
+        "\n\n'prudent help COMMAND' lists a command's flags, and 'prudent help settings' the keys\n"
+        "of a task.\n",
+        stream);
+}
+
+static int print_settings(void) {
+    char *reference = NULL;
+    prudent_error error;
+    if (prudent_task_reference(&reference, &error))
+        return report_error(&error);
+    fputs(reference, stdout);
+    prudent_text_free(reference);
+    return finish_output();
+}
+
+int main(int count, char **words) {
+    // A closed pipe or a full file is then a failed write, which is reported.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (strcmp(words[1], "--version") == 0) {
+        printf("prudent %s\n", prudent_version());
+        return finish_output();
+    }
+
+    bool help = !strcmp(words[1], "help") || !strcmp(words[1], "--help") || !strcmp(words[1], "-h");
+    if (help && count == 2) {
+        print_overview(stdout);
+        return finish_output();
+    }
+    const char *name = words[1 + help];
+    if (help && strcmp(name, "settings") == 0)
+        return print_settings();
+    for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++) {
+        if (strcmp(command->name, name) != 0)
+            continue;
+        if (!help)
+            return arguments_run(command, count - 1, words + 1);
+        arguments_help(command);
+        return finish_output();
+    }
+    return report_usage("unknown command '%s'; 'prudent help' lists them", name);
+}

@@ -1,0 +1,78 @@
+#include "experiment/gather.h"
+
+#include "data/logs.h"
+#include "plant/collect.h"
+#include "plant/plant.h"
+#include "report/csv.h"
+
+static prudent_status from_logs(Task *task, const prudent_options *options, Transitions *data,
+                                prudent_result *result, prudent_error *error) {
+    LogCounts counts = {0};
+    TRY(logs_read(task, options, data, &counts, error));
+    result_count(result, "data.files", task->data.files.count);
+    result_count(result, "data.rows", counts.rows);
+    result_count(result, "data.gaps", counts.gaps);
+    result_count(result, "data.left_out.missing", counts.missing);
+    result_count(result, "data.left_out.repeated", counts.repeated);
+    result_count(result, "data.left_out.cut_short", counts.cut_short);
+    result_count(result, "data.left_out.keep", counts.filtered);
+    return PRUDENT_OK;
+}
+
+static prudent_status from_plant(Task *task, const prudent_options *options, Transitions *data,
+                                 prudent_result *result, prudent_error *error) {
+    size_t filtered = 0, count = task->data.collect ? task->data.collect : DEFAULT_COLLECTED;
+    TRY(plant_resolve_dt(task, error));
+    TRY(collect_random(task, count, options, data, &filtered, error));
+    result_count(result, "data.collected", count);
+    result_count(result, "data.left_out.keep", filtered);
+    return PRUDENT_OK;
+}
+
+prudent_status gather_data(Task *task, const prudent_options *options, Transitions *data,
+                           prudent_result *result, prudent_error *error) {
+    if (!task->data.files.count && !task_has_plant(task))
+        return FAIL_AT(error, task_place(task, "data"),
+                       "there is no source of data: list logs in data.files, or give a plant");
+    TRY((task->data.files.count ? from_logs : from_plant)(task, options, data, result, error));
+    result_number(result, "data.period", task_period(task));
+    return PRUDENT_OK;
+}
+
+// Each unbroken stretch is an episode of its own. Its last row holds the state that was reached,
+// and repeats the action so that every cell is a number.
+static void write_log(const Task *task, const Transitions *data, Buffer *csv) {
+    csv_log_header(task, csv);
+    buffer_format(csv, "\n");
+    for (size_t row = 0, episode = 0, step = 0; row < data->count; row++) {
+        const double *action = transition_action(data, row);
+        csv_log_row(task, episode, (double)step++ * task_period(task), transition_state(data, row),
+                    action, csv);
+        buffer_format(csv, "\n");
+        if (row + 1 < data->count && transition_follows(data, row + 1))
+            continue;
+        csv_log_row(task, episode++, (double)step * task_period(task), transition_next(data, row),
+                    action, csv);
+        buffer_format(csv, "\n");
+        step = 0;
+    }
+}
+
+prudent_status prudent_collect(const prudent_task *task, const prudent_options *options,
+                               prudent_result **result, prudent_error *error) {
+    *result = NULL;
+    prudent_result *made = result_create();
+    if (!made)
+        return FAIL_MEMORY(error);
+    Task resolved = *task;
+    Transitions data = transitions_for(task);
+    prudent_options work = work_options(options);
+    result_count(made, "seed", task->seed);
+    prudent_status status = from_plant(&resolved, &work, &data, made, error);
+    if (!status) {
+        result_number(made, "data.period", task_period(&resolved));
+        write_log(&resolved, &data, &made->csv);
+    }
+    transitions_free(&data);
+    return result_finish(made, status, result, error);
+}

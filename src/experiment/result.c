@@ -1,0 +1,144 @@
+#include "experiment/result.h"
+
+#include "core/file.h"
+#include "core/text.h"
+#include "report/summary_text.h"
+#include "store/controller_file.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CONTROLLER, TASK, SUMMARY, EPISODES, FILE_COUNT };
+
+static const char *const FILE_NAMES[FILE_COUNT] = {"controller.npz", "task.yaml", "summary.json",
+                                                   "episodes.csv"};
+
+prudent_result *result_create(void) {
+    prudent_result *result = calloc(1, sizeof *result);
+    if (result) {
+        result->summary = json_object();
+        result_put(result, "version", NULL, json_string(PRUDENT_VERSION));
+    }
+    return result;
+}
+
+void result_put(prudent_result *result, const char *path, const char *name, json_t *value) {
+    char keys[128], *rest = keys;
+    text_format(keys, sizeof keys, "%s", path);
+    json_t *object = result->summary;
+    const char *key = strsep(&rest, ".");
+    while (rest || name) {
+        if (!json_object_get(object, key))
+            json_object_set_new(object, key, json_object());
+        object = json_object_get(object, key);
+        key = rest ? strsep(&rest, ".") : name;
+        name = key == name ? NULL : name;
+    }
+    result->summary_failed |= json_object_set_new(object, key, value) != 0;
+}
+
+json_t *json_number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void result_number(prudent_result *result, const char *path, double value) {
+    result_put(result, path, NULL, json_number_or_null(value));
+}
+
+void result_count(prudent_result *result, const char *path, size_t count) {
+    result_put(result, path, NULL, json_integer((json_int_t)count));
+}
+
+static int append_json(const char *bytes, size_t size, void *json) {
+    buffer_append(json, bytes, size);
+    return 0;
+}
+
+prudent_status result_finish(prudent_result *result, prudent_status status, prudent_result **out,
+                             prudent_error *error) {
+    if (!status) {
+        result->summary_failed |= json_dump_callback(result->summary, append_json, &result->json,
+                                                     JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0;
+        buffer_format(&result->json, "\n");
+        summary_text(result->summary, &result->text);
+        if (result->summary_failed || result->json.exhausted || result->text.exhausted ||
+            result->csv.exhausted)
+            status = FAIL_MEMORY(error);
+    }
+    if (status)
+        prudent_result_free(result);
+    *out = status ? NULL : result;
+    return status;
+}
+
+prudent_controller *prudent_result_controller(prudent_result *result) {
+    return result->controller;
+}
+
+const char *prudent_result_json(const prudent_result *result) {
+    return result->json.data;
+}
+
+const char *prudent_result_text(const prudent_result *result) {
+    return result->text.data;
+}
+
+const char *prudent_result_csv(const prudent_result *result) {
+    return result->csv.data;
+}
+
+prudent_status prudent_check_folder(const char *folder, bool replace, prudent_error *error) {
+    TRY(folder_check(folder, error));
+    for (size_t i = 0; !replace && i < FILE_COUNT; i++) {
+        char path[PATH_MAX + 32];
+        text_format(path, sizeof path, "%s/%s", folder, FILE_NAMES[i]);
+        TRY(file_check_absent(path, error));
+    }
+    return PRUDENT_OK;
+}
+
+prudent_status prudent_result_save(const prudent_result *result, const char *folder, bool replace,
+                                   prudent_error *error) {
+    TRY(prudent_check_folder(folder, replace, error));
+    TRY(folder_create(folder, error));
+    Buffer contents[FILE_COUNT] = {[SUMMARY] = result->json, [EPISODES] = result->csv};
+    prudent_status status = PRUDENT_OK;
+    if (result->controller)
+        status = controller_bytes(result->controller, &contents[CONTROLLER], error);
+    if (result->controller && !status)
+        status = controller_task_yaml(result->controller, &contents[TASK], error);
+
+    char paths[FILE_COUNT][PATH_MAX + 32];
+    FileContent files[FILE_COUNT];
+    size_t count = 0;
+    for (size_t i = result->controller ? CONTROLLER : SUMMARY; i < FILE_COUNT; i++) {
+        text_format(paths[i], sizeof paths[i], "%s/%s", folder, FILE_NAMES[i]);
+        files[count++] = (FileContent){paths[i], contents[i].data, contents[i].size};
+    }
+    if (!status)
+        status = files_write(files, count, replace, error);
+    buffer_free(&contents[CONTROLLER]);
+    buffer_free(&contents[TASK]);
+    return status;
+}
+
+prudent_status prudent_result_save_csv(const prudent_result *result, const char *path, bool replace,
+                                       prudent_error *error) {
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    text_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path + 1) : 0, path);
+    TRY(folder_create(folder, error));
+    return files_write(&(FileContent){path, result->csv.data, result->csv.size}, 1, replace, error);
+}
+
+void prudent_result_free(prudent_result *result) {
+    if (!result)
+        return;
+    prudent_controller_free(result->controller);
+    json_decref(result->summary);
+    buffer_free(&result->json);
+    buffer_free(&result->text);
+    buffer_free(&result->csv);
+    free(result);
+}

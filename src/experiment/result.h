@@ -1,0 +1,31 @@
+// What an experiment produces. The summary is built as JSON, and the text is made from that.
+#pragma once
+
+#include "control/controller.h"
+
+#include <jansson.h>
+
+struct prudent_result {
+    prudent_controller *controller; // or NULL
+    json_t *summary;
+    bool summary_failed; // remembered, as by an arena
+    Buffer json, text, csv;
+};
+
+// The result is NULL if memory runs out.
+prudent_result *result_create(void);
+
+// Sets the value at a path of keys with dots between, and then under `name` unless that is NULL.
+// It takes the value over.
+void result_put(prudent_result *result, const char *path, const char *name, json_t *value);
+
+// A number that is not finite is stored as null.
+json_t *json_number_or_null(double value);
+
+void result_number(prudent_result *result, const char *path, double value);
+void result_count(prudent_result *result, const char *path, size_t count);
+
+// Ends an experiment that came to `status`: writes the summary out and hands the result over, or
+// else frees it.
+prudent_status result_finish(prudent_result *result, prudent_status status, prudent_result **out,
+                             prudent_error *error);

@@ -1,0 +1,106 @@
+#include "report/summary_text.h"
+
+#include "core/numeric.h"
+
+#include <string.h>
+
+// NaN if it is absent or null.
+static double number(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static const char *word(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+static void start_line(Buffer *text, const char *title) {
+    buffer_format(text, "%-12s", title);
+}
+
+// A hazard's name is free text, which must not be able to drive a terminal.
+static void add_name(Buffer *text, const char *name) {
+    for (; *name; name++)
+        buffer_format(text, "%c", (unsigned char)*name < ' ' ? ' ' : *name);
+}
+
+static void describe_data(json_t *data, Buffer *text) {
+    static const char *const REASONS[][2] = {
+        {"missing", "rows with a missing value"},
+        {"repeated", "rows with a repeated time"},
+        {"cut_short", "unfinished last rows"},
+        {"keep", "transitions that data.keep rejects"},
+    };
+    start_line(text, "Data");
+    if (number(data, "files") > 0)
+        buffer_format(text, "%.0f rows in %.0f log%s, %.0f gap%s or episode end%s; ",
+                      number(data, "rows"), number(data, "files"),
+                      number(data, "files") == 1 ? "" : "s", number(data, "gaps"),
+                      number(data, "gaps") == 1 ? "" : "s", number(data, "gaps") == 1 ? "" : "s");
+    if (number(data, "collected") > 0)
+        buffer_format(text, "%.0f transitions under random actions; ", number(data, "collected"));
+    buffer_format(text, "a decision every %g s\n", number(data, "period"));
+    for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
+        double count = number(json_object_get(data, "left_out"), REASONS[i][0]);
+        if (count > 0)
+            buffer_format(text, "%12sleft out %.0f %s\n", "", count, REASONS[i][1]);
+    }
+}
+
+static void describe_model(json_t *model, Buffer *text) {
+    start_line(text, "Model");
+    buffer_format(text, "%s, fitted to %.0f transitions in %.3g s\n", word(model, "kind"),
+                  number(model, "transitions"), number(model, "fit_seconds"));
+    const char *name = NULL;
+    json_t *rmse = NULL;
+    json_object_foreach(json_object_get(model, "rmse"), name, rmse) {
+        buffer_format(text, "%12s%s: error %.3g a step, where it moves by %.3g\n", "", name,
+                      json_number_value(rmse), number(json_object_get(model, "hold_rmse"), name));
+    }
+}
+
+static void describe_controller(json_t *controller, Buffer *text) {
+    start_line(text, "Controller");
+    buffer_format(text, "%s, looking %.0f decisions ahead\n", word(controller, "kind"),
+                  number(controller, "horizon"));
+    const char *name = NULL;
+    json_t *range = NULL;
+    json_object_foreach(json_object_get(controller, "narrowed"), name, range) {
+        buffer_format(text, "%12s%s stays from %.4g to %.4g, as it does in the data\n", "", name,
+                      number(range, "min"), number(range, "max"));
+    }
+}
+
+static void describe_evaluation(json_t *evaluation, Buffer *text) {
+    start_line(text, "Evaluation");
+    buffer_format(text,
+                  "return %.5g (SD %.3g) over %.0f episodes of %.4g decisions; %.3g ms an action\n",
+                  number(evaluation, "return"), number(evaluation, "return_sd"),
+                  number(evaluation, "episodes"), number(evaluation, "decisions"),
+                  1e3 * number(evaluation, "action_seconds"));
+    const char *name = NULL;
+    json_t *count = NULL;
+    json_object_foreach(json_object_get(evaluation, "hazards"), name, count) {
+        buffer_format(text, "%12shazard ", "");
+        add_name(text, name);
+        buffer_format(text, ": %.4g decisions an episode\n", json_number_value(count));
+    }
+    json_object_foreach(json_object_get(evaluation, "status"), name, count) {
+        if (json_number_value(count) > 0 && strcmp(name, "ok") != 0)
+            buffer_format(text, "%12sstatus %s: %.4g decisions an episode\n", "", name,
+                          json_number_value(count));
+    }
+}
+
+void summary_text(json_t *summary, Buffer *text) {
+    static const struct {
+        const char *key;
+        void (*describe)(json_t *, Buffer *);
+    } PARTS[] = {{"data", describe_data},
+                 {"model", describe_model},
+                 {"controller", describe_controller},
+                 {"evaluation", describe_evaluation}};
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++)
+        if (json_object_get(summary, PARTS[i].key))
+            PARTS[i].describe(json_object_get(summary, PARTS[i].key), text);
+}

@@ -1,0 +1,114 @@
+#include "store/controller_file.h"
+
+#include "core/file.h"
+#include "store/npz.h"
+#include "task/settings.h"
+
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+prudent_status controller_task_yaml(const prudent_controller *controller, Buffer *yaml,
+                                    prudent_error *error) {
+    Arena arena = {0};
+    Task task = controller->fitted->task;
+    NamedNumbers *parameters = &task.parameters;
+    parameters->items =
+        arena_copy(&arena, parameters->items, parameters->count, sizeof(NamedNumber));
+    TRY(arena_status(&arena, error));
+    for (size_t i = 0; i < parameters->count; i++)
+        parameters->items[i].value = controller->parameters[i];
+    prudent_status status = task_write(&task, yaml, error);
+    arena_free(&arena);
+    return status;
+}
+
+prudent_status controller_bytes(const prudent_controller *controller, Buffer *bytes,
+                                prudent_error *error) {
+    Buffer yaml = {0};
+    prudent_status status = controller_task_yaml(controller, &yaml, error);
+    int64_t number = FORMAT_VERSION;
+    Array task = {controller->fitted->arrays.first, "task", ARRAY_BYTE, SHAPE(yaml.size),
+                  yaml.data};
+    Array version = {&task, "format_version", ARRAY_INTEGER, SCALAR_SHAPE, &number};
+    if (!status)
+        status = npz_write(&version, bytes, error);
+    buffer_free(&yaml);
+    return status;
+}
+
+prudent_status prudent_controller_save(const prudent_controller *controller, const char *path,
+                                       prudent_error *error) {
+    Buffer bytes = {0};
+    prudent_status status = controller_bytes(controller, &bytes, error);
+    if (!status)
+        status = files_write(&(FileContent){path, bytes.data, bytes.size}, 1, true, error);
+    buffer_free(&bytes);
+    return status;
+}
+
+static prudent_status read_arrays(const char *path, Arrays *arrays, prudent_error *error) {
+    arrays->file = arena_format(&arrays->arena, "%s", path);
+    TRY(arena_status(&arrays->arena, error));
+    Buffer bytes = {0};
+    prudent_status status = file_read(path, MAX_NPZ_BYTES, &bytes, error);
+    if (!status)
+        status = npz_read(&bytes, arrays, error);
+    buffer_free(&bytes);
+    TRY(status);
+
+    const Array *version = NULL;
+    if (arrays_get(arrays, "format_version", ARRAY_INTEGER, SCALAR_SHAPE, &version, NULL))
+        return FAIL_AT(error, (Place){.file = path},
+                       "it is not a controller: it has no format_version");
+    long long number = *(const int64_t *)version->data;
+    if (number != FORMAT_VERSION)
+        return FAIL_AT(error, (Place){.file = path},
+                       "its format_version is %lld, and prudent %s reads only version %d", number,
+                       PRUDENT_VERSION, FORMAT_VERSION);
+    return PRUDENT_OK;
+}
+
+static prudent_status read_task(Arrays *arrays, const char *const *overrides, Task *task,
+                                prudent_error *error) {
+    const Array *text = NULL;
+    TRY(arrays_get(arrays, "task", ARRAY_BYTE, SHAPE(ANY_SIZE), &text, error));
+    char *yaml = ALLOCATE(&arrays->arena, char, text->shape.size[0] + 1);
+    const char *name = arena_format(&arrays->arena, "%s (its task)", arrays->file);
+    TRY(arena_status(&arrays->arena, error));
+    memcpy(yaml, text->data, text->shape.size[0]);
+
+    // These two are written afresh whenever the controller is saved.
+    arrays_remove(arrays, "task");
+    arrays_remove(arrays, "format_version");
+    return task_read(&(TaskSource){yaml, name, ".", overrides}, task, error);
+}
+
+// Whether an override changes what the controller was built from.
+static bool needs_rebuilding(const char *const *overrides) {
+    static const char *const KEYS[] = {"controller", "reward", "terminate", "hazards"};
+    for (; overrides && *overrides; overrides++)
+        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+            if (strncmp(*overrides, KEYS[i], strlen(KEYS[i])) == 0)
+                return true;
+    return false;
+}
+
+prudent_status prudent_controller_load(const char *path, const prudent_load_options *options,
+                                       prudent_controller **controller, prudent_error *error) {
+    *controller = NULL;
+    prudent_load_options given = options ? *options : (prudent_load_options){0};
+    TRY(settings_check_adjustable(given.overrides, error));
+    Arrays arrays = {0};
+    Task task = {0};
+    prudent_status status = read_arrays(path, &arrays, error);
+    if (!status)
+        status = read_task(&arrays, given.overrides, &task, error);
+    task.callbacks = given.callbacks;
+    if (!status)
+        status = controller_open(&task, &arrays, needs_rebuilding(given.overrides), given.threads,
+                                 controller, error);
+    task_release(&task);
+    arena_free(&arrays.arena);
+    return status;
+}

@@ -1,0 +1,11 @@
+// controller.npz: the task and all that was learnt. docs/controller-file.md describes it.
+#pragma once
+
+#include "control/controller.h"
+
+// The controller's task as YAML, with its parameters as they now stand.
+prudent_status controller_task_yaml(const prudent_controller *controller, Buffer *yaml,
+                                    prudent_error *error);
+
+prudent_status controller_bytes(const prudent_controller *controller, Buffer *bytes,
+                                prudent_error *error);
