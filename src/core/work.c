@@ -4,6 +4,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <time.h>
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -66,11 +67,27 @@ static void release_pool_at_fork(void) {
     pthread_atfork(release_pool, NULL, NULL);
 }
 
+static double processor_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+// When other programs hold the cores, waiting for a worker costs far more than the work. So after
+// a team has been slower than one thread, its caller works alone for many times what was lost.
+static _Thread_local double alone_until, patience;
+
+static void judge_team(double began, double working_seconds) {
+    double now = seconds_now(), lost = now - began - working_seconds;
+    patience = lost > 0 ? clamp(2 * patience, 2, 200) : patience / 2;
+    alone_until = now + MIN(patience * lost, 2);
+}
+
 void work_parallel(int threads, size_t count, WorkItem *do_item, void *context) {
     uint64_t callers = float_mode();
 
     // libgomp allocates for every region of one thread.
-    if (threads <= 1 || count <= 1 || omp_in_parallel()) {
+    if (threads <= 1 || count <= 1 || omp_in_parallel() || seconds_now() < alone_until) {
         set_float_mode(callers | FLUSH_TO_ZERO);
         for (size_t item = 0; item < count; item++)
             do_item(context, item, 0);
@@ -80,13 +97,17 @@ void work_parallel(int threads, size_t count, WorkItem *do_item, void *context) 
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, release_pool_at_fork);
-#pragma omp parallel num_threads(threads)
+    double began = seconds_now(), working_seconds = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : working_seconds)
     {
         uint64_t workers = float_mode();
         set_float_mode(callers | FLUSH_TO_ZERO);
+        working_seconds -= processor_seconds();
 #pragma omp for schedule(dynamic) nowait
         for (size_t item = 0; item < count; item++)
             do_item(context, item, omp_get_thread_num());
+        working_seconds += processor_seconds();
         set_float_mode(workers);
     }
+    judge_team(began, working_seconds);
 }
