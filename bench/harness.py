@@ -1,0 +1,43 @@
+"""What the benchmarks share: running the command, and printing tables."""
+
+import csv
+import json
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+PLANTS = ROOT / "bench" / "plants"
+PRUDENT = Path(os.environ.get("PRUDENT_BUILD", ROOT / "build")) / "prudent"
+
+Settings = Mapping[str, object]
+
+
+def command(*words: object, settings: Settings | None = None) -> list[str]:
+    flags = [f"--set={key}={value}" for key, value in (settings or {}).items()]
+    return [str(word) for word in (PRUDENT, *words, *flags)]
+
+
+def prudent(*words: object, settings: Settings | None = None) -> Any:
+    """Runs the command, and returns its summary."""
+    line = command(*words, "--json", "--quiet", "--force", settings=settings)
+    return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def read_columns(path: Path) -> dict[str, list[float]]:
+    with path.open() as file:
+        rows = list(csv.DictReader(file))
+    return {name: [float(row[name]) for row in rows] for name in rows[0] if name != "status"}
+
+
+def print_header(*titles: str) -> None:
+    print_row(titles)
+    print("|" + "---|" * len(titles))
+
+
+def print_row(cells: Sequence[object]) -> None:
+    texts = [f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells]
+    print("| " + " | ".join(texts) + " |", flush=True)
