@@ -16,15 +16,16 @@ from harness import PLANTS, Settings, print_header, print_row, prudent, read_col
 class Plant(NamedTuple):
     states: tuple[str, ...]
     held: str
+    start: float
     target: float
 
 
 SET_POINTS = {
-    "oven": Plant(("element", "wall"), "wall", 520),
-    "stage": Plant(("position", "speed"), "position", 1320),
-    "fan": Plant(("rpm",), "rpm", 5200),
-    "tanks": Plant(("upper", "lower"), "lower", 0.55),
-    "beam": Plant(("ball", "roll", "tilt"), "ball", 12),
+    "oven": Plant(("element", "wall"), "wall", 390, 520),
+    "stage": Plant(("position", "speed"), "position", 1200, 1320),
+    "fan": Plant(("rpm",), "rpm", 2500, 5200),
+    "tanks": Plant(("upper", "lower"), "lower", 0.35, 0.55),
+    "beam": Plant(("ball", "roll", "tilt"), "ball", -15, 12),
 }
 
 
@@ -50,7 +51,8 @@ def hold(name: str, seed: int, noise: float = 0, settings: Settings | None = Non
         log = Path(folder) / "log.csv"
         prudent("collect", task, "--seed", seed, "--out", log)
         add_sensor_noise(log, plant.states, noise, seed)
-        changes = {"data.files": log, "evaluate.episodes": 1, **(settings or {})}
+        changes = {"data.files": log, "evaluate.episodes": 1, f"start.{plant.held}": plant.start}
+        changes.update(settings or {})
         summary = prudent("run", task, "--seed", seed, "--out", folder, settings=changes)
         path = read_columns(Path(folder) / "episodes.csv")[plant.held]
     misses = [abs(value - plant.target) for value in path]

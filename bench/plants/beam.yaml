@@ -12,5 +12,5 @@ plant:
     roll: 700 * sin(tilt * pi / 180)
     tilt: tilt_rate
   steps: 200
-start: {ball: {min: -25, max: 0}, roll: 0, tilt: 0}
+start: {ball: {min: -30, max: 30}, roll: 0, tilt: 0}
 data: {collect: 6000, hold: 3}

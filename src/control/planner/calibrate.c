@@ -1,3 +1,4 @@
+#include "control/planner/feedback.h"
 #include "control/planner/planner.h"
 #include "control/planner/response.h"
 #include "control/planner/rollout.h"
@@ -45,6 +46,7 @@ static prudent_status calibrate(const BuildInput *input, Fitted *fitted, Arena *
     TRY(response_measure(fitted, input->data, arena, &horizon, steered, error));
     horizon = task->controller.horizon =
         task->controller.horizon ? task->controller.horizon : horizon;
+    TRY(feedback_design(fitted, input->data, arena, error));
 
     Rollouts rollouts;
     int threads = MIN(input->options->threads, PLANS / LANES);

@@ -60,9 +60,11 @@ static prudent_status create(const Fitted *fitted, int threads, Arena *arena, vo
     planner->threads = (int)MIN((size_t)threads, (settings->population + LANES - 1) / LANES);
     TRY(rollouts_create(fitted, settings->population, planner->threads, arena, rollouts, error));
     TRY(restore(planner, &fitted->arrays, error));
+    Feedback feedback;
+    TRY(feedback_open(fitted, &feedback, error));
 
     size_t cells = rollouts->horizon * fitted->model.states;
-    planner->sampler = sampler_allocate(rollouts, planner->threads, arena);
+    planner->sampler = sampler_allocate(rollouts, &feedback, planner->threads, arena);
     planner->ranking = ranking_allocate(rollouts, settings->population, arena);
     planner->chosen = ALLOCATE(arena, double, planner->sampler.length);
     planner->path = ALLOCATE(arena, double, cells);

@@ -1,8 +1,9 @@
 #include "control/planner/ranking.h"
 
-// With `beta: auto` all weights are in SDs of the return. That of the guard is for each range of
-// the data that a plan is outside it, so that it outweighs any gain in return.
-static const double AUTO_BETA = 0.003, PULL_WEIGHT = 0.5, GUARD_WEIGHT = 12000;
+static const double AUTO_BETA = 0.03, USUAL_OMEGA = 4;
+
+// In SDs of the return, for each range of the data that a plan is outside it: more than any gain.
+static const double GUARD_WEIGHT = 12000;
 
 Ranking ranking_allocate(const Rollouts *rollouts, size_t count, Arena *arena) {
     return (Ranking){
@@ -37,7 +38,8 @@ static double mean_of_worst(double *values, size_t count, double share) {
     return sum / wanted;
 }
 
-static void find_values(Ranking *ranking, const Rollouts *rollouts) {
+// Returns their median.
+static double find_values(Ranking *ranking, const Rollouts *rollouts) {
     double ending = cost_of_ending(rollouts, ranking->count), *returns = ranking->particle_returns;
     size_t particles = rollouts->particles, usable = 0;
     for (size_t c = 0; c < ranking->count; c++) {
@@ -55,32 +57,43 @@ static void find_values(Ranking *ranking, const Rollouts *rollouts) {
     Summary values = usable ? summarise(ranking->score, usable, 1) : (Summary){0};
     if (values.sd > 1e-13 * fabs(values.mean) && isfinite(values.sd))
         ranking->return_scale = MAX(ranking->return_scale, values.sd);
+    return usable ? quantile(ranking->score, usable, 0.5) : 0;
 }
 
-// Whether plans that go different ways share the best return, as when all that survive do.
-static bool best_is_tied(const Ranking *ranking, const Rollouts *rollouts, double *best_value) {
-    size_t best = 0, tied = 0;
-    for (size_t c = 0; c < ranking->count; c++)
-        best = ranking->value[c] > ranking->value[best] || isnan(ranking->value[best]) ? c : best;
-    *best_value = ranking->value[best];
-    for (size_t c = 0; c < ranking->count; c++)
-        tied += ranking->value[c] == *best_value && rollouts->pull[c] != rollouts->pull[best];
-    return tied > 0 || ranking->return_scale == 0;
+static double doubt(const Rollouts *rollouts, size_t plan) {
+    return 0.5 * rollouts->pull[plan] + 0.003 * log1p(rollouts->omega[plan]);
 }
 
-// With a number for beta:  score = R - beta omega (equation 3), less the guard.
-// With `auto`:             score = (R - max R) / S - 0.003 ln(1 + omega), less the guard, and among
-//                          ties a pull toward the middle of the data.
-static void find_scores(Ranking *ranking, const Rollouts *rollouts) {
-    double beta = rollouts->task->controller.planner.beta, best = 0;
+// Finds the best return, and the most doubt among the plans that share it.
+static void find_best(const Ranking *ranking, const Rollouts *rollouts, double *best,
+                      double *most) {
+    *best = -INFINITY;
+    for (size_t c = 0; c < ranking->count; c++)
+        *best = ranking->value[c] > *best ? ranking->value[c] : *best;
+    for (size_t c = 0; c < ranking->count; c++)
+        *most = ranking->value[c] == *best ? MAX(*most, doubt(rollouts, c)) : *most;
+}
+
+// With a number for beta:  score = R - beta omega  (equation 3).
+// With `auto`:             score = R - 0.03 (max R - median R) ln(max(1, omega / 4)).
+// That ignores the usual uncertainty and fades as the search closes in, so a set point is not
+// biased. Where plans share the best return, as all that survive may, `auto` prefers those that are
+// surer and nearer the middle of the data.
+static void find_scores(Ranking *ranking, const Rollouts *rollouts, double median) {
+    double beta = rollouts->task->controller.planner.beta, best = 0, most_doubt = 0;
     double scale = ranking->return_scale > 0 ? ranking->return_scale : 1;
-    double pull_weight = best_is_tied(ranking, rollouts, &best) ? PULL_WEIGHT : 0;
+    find_best(ranking, rollouts, &best, &most_doubt);
     ranking->usable = 0;
     for (size_t c = 0; c < ranking->count; c++) {
-        double guard = GUARD_WEIGHT * rollouts->excess[c], omega = rollouts->omega[c];
-        double score = isnan(beta) ? (ranking->value[c] - best) / scale - AUTO_BETA * log1p(omega) -
-                                         pull_weight * rollouts->pull[c] - guard
-                                   : ranking->value[c] - beta * omega - scale * guard;
+        double value = ranking->value[c], omega = rollouts->omega[c];
+        double score = value - beta * omega;
+        if (isnan(beta) && value == best)
+            score = scale * (most_doubt - doubt(rollouts, c));
+        else if (isnan(beta))
+            score = value - best;
+        if (isnan(beta))
+            score -= AUTO_BETA * (best - median) * log(MAX(1, omega / USUAL_OMEGA));
+        score -= scale * GUARD_WEIGHT * rollouts->excess[c];
         bool usable = isfinite(score) && !isnan(rollouts->violation[c]);
         ranking->score[c] = usable ? score : NAN;
         ranking->usable += usable;
@@ -115,7 +128,6 @@ static void sort_plans(Ranking *ranking) {
 }
 
 void ranking_update(Ranking *ranking, const Rollouts *rollouts) {
-    find_values(ranking, rollouts);
-    find_scores(ranking, rollouts);
+    find_scores(ranking, rollouts, find_values(ranking, rollouts));
     sort_plans(ranking);
 }

@@ -1,6 +1,7 @@
 // The distribution that plans are drawn from, and how each kind of search improves it.
 #pragma once
 
+#include "control/planner/noise.h"
 #include "control/planner/ranking.h"
 
 // A plan is `length` = horizon * actions numbers.
@@ -11,12 +12,11 @@ typedef struct {
     double *mean, *sd;
     double *kept; // [most_kept][length]: the best plans so far, best first, to be tried again
     size_t kept_count, most_kept;
-    double *amplitude, *memory; // of each plan's noise: its size, and its correlation in time
     double *weights;
-    float *draws; // for each worker
+    Noise noise;
 } Sampler;
 
-Sampler sampler_allocate(Rollouts *rollouts, int threads, Arena *arena);
+Sampler sampler_allocate(Rollouts *rollouts, const Feedback *feedback, int threads, Arena *arena);
 
 // Forgets the warm start.
 void sampler_reset(Sampler *sampler);

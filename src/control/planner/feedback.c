@@ -1,0 +1,116 @@
+#include "control/planner/feedback.h"
+
+#include <string.h>
+
+enum { POINTS = 64 };
+
+// The mean slope of the model over logged transitions, by central differences.
+static prudent_status linearise(const Fitted *fitted, const Transitions *data, Arena *arena,
+                                double *dynamics, prudent_error *error) {
+    const double nudge = 0.02;
+    const Axis *axes = fitted->coverage.axes;
+    size_t states = data->states, inputs = states + data->actions;
+    double *rows = ALLOCATE(arena, double, 2UL * POINTS * inputs);
+    double *next = ALLOCATE(arena, double, 2UL * POINTS * states);
+    TRY(arena_status(arena, error));
+    for (size_t input = 0; input < inputs; input++) {
+        for (size_t i = 0; i < 2UL * POINTS; i++) {
+            memcpy(rows + i * inputs, transition_state(data, i / 2 * data->count / POINTS),
+                   inputs * sizeof *rows);
+            rows[i * inputs + input] += (i % 2 ? nudge : -nudge) * axes[input].span;
+        }
+        TRY(model_forecast(
+            &fitted->model,
+            &(Forecast){2UL * POINTS, rows, rows + states, inputs, inputs, next, 0, 0}, error));
+        for (size_t s = 0; s < states; s++)
+            for (size_t i = 0; i < POINTS && axes[s].span > 0; i++)
+                dynamics[s * inputs + input] +=
+                    (next[(2 * i + 1) * states + s] - next[2 * i * states + s]) /
+                    (2 * nudge * POINTS * axes[s].span);
+    }
+    return PRUDENT_OK;
+}
+
+typedef struct {
+    size_t states, actions;
+    const double *dynamics;
+    double *cost, *product, *column; // two matrices over the states, and a vector
+} Riccati;
+
+// P -= P b b' P / (effort + b' P b), for the column b of one action after another.
+static void let_actions_help(const Riccati *riccati, double effort) {
+    size_t states = riccati->states, inputs = states + riccati->actions;
+    double *cost = riccati->cost, *column = riccati->column;
+    for (size_t a = states; a < inputs; a++) {
+        double curvature = effort;
+        for (size_t i = 0; i < states; i++) {
+            column[i] = 0;
+            for (size_t j = 0; j < states; j++)
+                column[i] += cost[i * states + j] * riccati->dynamics[j * inputs + a];
+            curvature += riccati->dynamics[i * inputs + a] * column[i];
+        }
+        for (size_t i = 0; i < states * states; i++)
+            cost[i] -= column[i / states] * column[i % states] / curvature;
+    }
+}
+
+// The regulator for a cost of |state|^2 + effort |action|^2 over the horizon:
+// P = I + A' P A with the actions' help, and gain = B' P A / effort.
+static void regulate(const Riccati *riccati, size_t horizon, double effort, double *gain) {
+    size_t states = riccati->states, inputs = states + riccati->actions;
+    double *cost = riccati->cost, *product = riccati->product;
+    memset(cost, 0, states * states * sizeof *cost);
+    for (size_t t = 0; t < horizon; t++) {
+        for (size_t s = 0; s < states; s++)
+            cost[s * states + s] += 1;
+        let_actions_help(riccati, effort);
+        memset(product, 0, states * states * sizeof *product);
+        for (size_t i = 0; i < states; i++)
+            for (size_t k = 0; k < states; k++)
+                for (size_t j = 0; j < states; j++)
+                    product[i * states + j] +=
+                        cost[i * states + k] * riccati->dynamics[k * inputs + j];
+        for (size_t i = 0; i < inputs; i++)
+            for (size_t j = 0; j < (i < states ? i + 1 : states); j++) {
+                double sum = 0;
+                for (size_t k = 0; k < states; k++)
+                    sum += riccati->dynamics[k * inputs + i] * product[k * states + j];
+                if (i < states)
+                    cost[i * states + j] = cost[j * states + i] = sum;
+                else
+                    gain[(i - states) * states + j] = sum / effort;
+            }
+    }
+    if (!all_finite(gain, riccati->actions * states))
+        memset(gain, 0, riccati->actions * states * sizeof *gain);
+}
+
+prudent_status feedback_design(Fitted *fitted, const Transitions *data, Arena *arena,
+                               prudent_error *error) {
+    static const double EFFORTS[FEEDBACK_LEVELS] = {3, 0.1, 0.003};
+    size_t states = data->states, actions = data->actions;
+    double *dynamics = arrays_add(&fitted->arrays, "controller/linear_dynamics", ARRAY_DOUBLE,
+                                  SHAPE(states, states + actions));
+    double *gains = arrays_add(&fitted->arrays, "controller/linear_gains", ARRAY_DOUBLE,
+                               SHAPE(FEEDBACK_LEVELS, actions, states));
+    Riccati riccati = {states,
+                       actions,
+                       dynamics,
+                       ALLOCATE(arena, double, states *states),
+                       ALLOCATE(arena, double, states *states),
+                       ALLOCATE(arena, double, states)};
+    TRY(arena_status(&fitted->arrays.arena, error));
+    TRY(linearise(fitted, data, arena, dynamics, error));
+    for (size_t level = 0; level < FEEDBACK_LEVELS; level++)
+        regulate(&riccati, MIN(fitted->task.controller.horizon, 200), EFFORTS[level],
+                 gains + level * actions * states);
+    return PRUDENT_OK;
+}
+
+prudent_status feedback_open(const Fitted *fitted, Feedback *feedback, prudent_error *error) {
+    size_t states = fitted->model.states, actions = fitted->model.actions;
+    TRY(arrays_doubles(&fitted->arrays, "controller/linear_dynamics",
+                       SHAPE(states, states + actions), &feedback->dynamics, error));
+    return arrays_doubles(&fitted->arrays, "controller/linear_gains",
+                          SHAPE(FEEDBACK_LEVELS, actions, states), &feedback->gains, error);
+}

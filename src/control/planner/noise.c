@@ -1,0 +1,137 @@
+#include "control/planner/noise.h"
+
+#include "core/random.h"
+
+#include <string.h>
+
+static size_t draws_for_block(const Rollouts *rollouts) {
+    return round_up(rollouts->horizon * rollouts->model->actions * rollouts->width, NORMAL_GROUP);
+}
+
+static size_t scratch_for_block(const Rollouts *rollouts) {
+    return 2 * (rollouts->model->states + rollouts->model->actions) * LANES;
+}
+
+// Multiples of an irrational number cover 0 to 1 evenly, however many are taken.
+static double even_share(size_t plan, double irrational) {
+    return fmod((double)plan * irrational, 1);
+}
+
+// One population must both explore and hold a set point, so it mixes sizes from bold to fine, quick
+// changes with slow ones, and each level of feedback with none. Some plans change only their end or
+// only their start, which lets one part improve without spoiling the other.
+static void vary(Noise *noise, const Feedback *feedback) {
+    const Rollouts *rollouts = noise->rollouts;
+    size_t cells = rollouts->model->actions * rollouts->model->states;
+    double horizon = (double)rollouts->horizon;
+    for (size_t c = 0; c < rollouts->stride; c++) {
+        double correlation_steps = horizon / 20 * pow(10, even_share(c, 0.5698402909980532));
+        double cut = even_share(c, 0.6180339887498949);
+        noise->amplitude[c] = 2 * pow(0.01, even_share(c, 0.7548776662466927));
+        noise->memory[c] = exp(-1 / correlation_steps);
+        noise->from[c] = c % 5 < 2 ? floor(cut * horizon) : 0;
+        noise->until[c] = c % 5 == 4 ? pow(horizon / 2, cut) : horizon;
+        size_t level = c % (FEEDBACK_LEVELS + 1);
+        for (size_t i = 0; level < FEEDBACK_LEVELS && i < cells; i++)
+            noise->gains[i * rollouts->stride + c] = feedback->gains[level * cells + i];
+    }
+}
+
+Noise noise_allocate(const Rollouts *rollouts, const Feedback *feedback, int threads,
+                     Arena *arena) {
+    const Model *model = rollouts->model;
+    Noise noise = {
+        .rollouts = rollouts,
+        .white = rollouts->task->controller.planner.search == SEARCH_CEM,
+        .dynamics = feedback->dynamics,
+        .amplitude = ALLOCATE(arena, double, rollouts->stride),
+        .memory = ALLOCATE(arena, double, rollouts->stride),
+        .from = ALLOCATE(arena, double, rollouts->stride),
+        .until = ALLOCATE(arena, double, rollouts->stride),
+        .gains = ALLOCATE(arena, double, model->actions * model->states * rollouts->stride),
+        .draws = ALLOCATE(arena, float, (size_t)threads *draws_for_block(rollouts)),
+        .scratch = ALLOCATE(arena, double, (size_t)threads *scratch_for_block(rollouts)),
+    };
+    if (!arena->exhausted)
+        vary(&noise, feedback);
+    return noise;
+}
+
+static void draw_white(const Rollouts *rollouts, const double *mean, const double *sd,
+                       const float *draws, size_t first, Random random) {
+    size_t actions = rollouts->model->actions;
+    for (size_t i = 0; i < rollouts->horizon * actions; i++)
+        for (size_t c = first; c < first + rollouts->width; c++, draws++) {
+            double draw = fabsf(*draws) <= 2 ? *draws : random_truncated_normal(&random);
+            rollouts->plans[i * rollouts->stride + c] = clamp(
+                mean[i] + sd[i] * draw, rollouts->low[i % actions], rollouts->high[i % actions]);
+        }
+}
+
+// Adds up `count` rows of LANES values, each times one weight or times a row of them.
+static inline void combine(const double *rows, size_t count, const double *weights, size_t stride,
+                           size_t lane_step, double *restrict sums) {
+    double total[LANES] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < LANES; c++)
+            total[c] += weights[i * stride + c * lane_step] * rows[i * LANES + c];
+    for (size_t c = 0; c < LANES; c++)
+        sums[c] = clamp(total[c], -1e6, 1e6);
+}
+
+// wander = memory wander + sqrt(1 - memory^2) draw,  plan = mean + amplitude sd wander - gain
+// drift, where drift is how far the sketch says that the state has come from the mean plan's.
+VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const double *sd,
+                                   const float *draws, size_t first, double *scratch) {
+    const Rollouts *rollouts = noise->rollouts;
+    size_t states = rollouts->model->states, actions = rollouts->model->actions;
+    size_t inputs = states + actions, stride = rollouts->stride;
+    double *drift = scratch, *next = drift + inputs * LANES, *wander = next + states * LANES;
+    double memory[LANES], fresh[LANES], amplitude[LANES], correction[LANES];
+    const double *from = noise->from + first, *until = noise->until + first;
+    memset(drift, 0, states * LANES * sizeof *drift);
+    for (size_t c = 0; c < LANES; c++) {
+        memory[c] = noise->memory[first + c];
+        amplitude[c] = noise->amplitude[first + c];
+        fresh[c] = sqrt(1 - memory[c] * memory[c]);
+    }
+
+    for (size_t t = 0, i = 0; t < rollouts->horizon; t++) {
+        for (size_t a = 0; a < actions; a++, i++, draws += rollouts->width) {
+            double span = rollouts->coverage->axes[states + a].span,
+                   scale = span > 0 ? 1 / span : 0;
+            double low = rollouts->low[a], high = rollouts->high[a], centre = mean[i], size = sd[i];
+            double *plan = rollouts->plans + i * stride + first, *own = wander + a * LANES;
+            double *change = drift + (states + a) * LANES;
+            combine(drift, states, noise->gains + a * states * stride + first, stride, 1,
+                    correction);
+#pragma omp simd
+            for (size_t c = 0; c < LANES; c++) {
+                double carried = memory[c] * own[c] + fresh[c] * draws[c];
+                own[c] = t == 0 ? draws[c] : carried;
+                double reach = (double)t >= from[c] ? amplitude[c] : 0;
+                reach = (double)t < until[c] ? reach : 0;
+                plan[c] = clamp(centre + size * reach * own[c] - span * correction[c], low, high);
+                change[c] = (plan[c] - centre) * scale;
+            }
+        }
+        for (size_t s = 0; s < states; s++)
+            combine(drift, inputs, noise->dynamics + s * inputs, 1, 0, next + s * LANES);
+        memcpy(drift, next, states * LANES * sizeof *drift);
+    }
+}
+
+void noise_draw(const Noise *noise, const double *mean, const double *sd, size_t block,
+                int worker) {
+    const Rollouts *rollouts = noise->rollouts;
+    size_t count = draws_for_block(rollouts), groups = count / NORMAL_GROUP;
+    size_t first = block * rollouts->width;
+    float *draws = noise->draws + (size_t)worker * count;
+    uint64_t key = random_key(rollouts->key, RANDOM_PLANS, 0);
+    kernels()->normals(key, block * groups, groups, draws);
+    if (noise->white)
+        draw_white(rollouts, mean, sd, draws, first, random_stream(key, RANDOM_PLANS, block));
+    for (size_t lane = 0; !noise->white && lane < rollouts->width; lane += LANES)
+        draw_shaped(noise, mean, sd, draws + lane, first + lane,
+                    noise->scratch + (size_t)worker * scratch_for_block(rollouts));
+}
