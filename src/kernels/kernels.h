@@ -2,6 +2,7 @@
 // reference.c has a plain version of each, which tests compare them with.
 #pragma once
 
+#include "kernels/algebra.h"
 #include "kernels/layer.h"
 
 #include <stdint.h>
@@ -39,6 +40,13 @@ typedef struct {
     void (*noise_sd)(const float *raw, size_t count, float *sd);
     // The loss's derivatives with respect to one state's mean and raw variance.
     void (*loss_gradient)(const LossRow *row, size_t lanes);
+
+    void (*multiply)(const Product *product);
+    // As multiply, with the right factor transposed and the left never.
+    void (*dot_rows)(const Product *product);
+    // height[j] = exp(-sum_d precision[d] (points[d][j] - centre[d])^2 / 2)
+    void (*bumps)(Matrix points, const double *centre, const double *precision, double *height);
+    void (*pair_sums)(const PairSums *pairs);
 } Kernels;
 
 // The fastest kernels that this processor runs, or those that PRUDENT_KERNELS names.

@@ -124,4 +124,8 @@ const Kernels kernels_reference = {
     .update = update,
     .noise_sd = noise_sd,
     .loss_gradient = loss_gradient,
+    .multiply = reference_multiply,
+    .dot_rows = reference_dot_rows,
+    .bumps = reference_bumps,
+    .pair_sums = reference_pair_sums,
 };

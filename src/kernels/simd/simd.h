@@ -17,3 +17,8 @@ void KERNEL(update)(const Layer *layer, const float *input, const float *delta, 
                     const Adam *adam, float *scratch);
 void KERNEL(noise_sd)(const float *raw, size_t count, float *sd);
 void KERNEL(loss_gradient)(const LossRow *row, size_t lanes);
+
+void KERNEL(multiply)(const Product *product);
+void KERNEL(dot_rows)(const Product *product);
+void KERNEL(bumps)(Matrix points, const double *centre, const double *precision, double *height);
+void KERNEL(pair_sums)(const PairSums *given);

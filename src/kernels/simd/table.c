@@ -11,4 +11,8 @@ const Kernels KERNEL(kernels) = {
     .update = KERNEL(update),
     .noise_sd = KERNEL(noise_sd),
     .loss_gradient = KERNEL(loss_gradient),
+    .multiply = KERNEL(multiply),
+    .dot_rows = KERNEL(dot_rows),
+    .bumps = KERNEL(bumps),
+    .pair_sums = KERNEL(pair_sums),
 };
