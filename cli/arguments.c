@@ -12,6 +12,7 @@ static const struct {
     {'s', "set", "KEY=VALUE", "Change a task key, such as controller.beta=0; repeatable"},
     {'S', "seed", "N", "Decide every random draw"},
     {'t', "threads", "N", "Use this many; results do not depend on it (default: every core)"},
+    {'r', "resume", "FILE", "Go on from this controller and its data, with the task's new logs"},
     {'o', "out", "DIR", "Where to write"},
     {'f', "force", NULL, "Replace earlier results there"},
     {'j', "json", NULL, "Print the summary as JSON"},
@@ -65,6 +66,7 @@ static int apply_flag(const Command *command, int letter, const char *word, Pars
         if (arguments->options.threads < 1)
             return report_usage("--threads needs a number from 1 to 9999, not '%s'", optarg);
         break;
+    case 'r': arguments->resume = optarg; break;
     case 'o': arguments->out = optarg; break;
     case 'f': arguments->force = true; break;
     case 'j': arguments->json = true; break;

@@ -8,7 +8,7 @@ enum { EXIT_BAD_INPUT = 2 };
 typedef struct {
     const char *subject; // the task or the controller
     const char **overrides;
-    const char *out;
+    const char *out, *resume;
     bool json, quiet, force;
     prudent_options options;
 } Arguments;

@@ -69,8 +69,14 @@ int command_run(const Arguments *arguments) {
     if (!status)
         status = prudent_check_folder(arguments->out ? arguments->out : "runs",
                                       arguments->force || !arguments->out, &error);
+    prudent_controller *previous = NULL;
+    if (!status && arguments->resume)
+        status = load_controller(
+            &(Arguments){.subject = arguments->resume, .options = arguments->options}, &previous,
+            &error);
     if (!status)
-        status = prudent_run(task, &arguments->options, &result, &error);
+        status = prudent_resume(task, previous, &arguments->options, &result, &error);
+    prudent_controller_free(previous);
     prudent_task_free(task);
     if (!status && !arguments->out)
         status = claim_folder(arguments->subject, claimed, &error);

@@ -11,7 +11,7 @@ static const Command COMMANDS[] = {
     {"run", "TASK", "Fit a model, build a controller and try it on the plant, if any",
      "TASK is a YAML file or a built-in task. The results go into a new folder under runs/,\n"
      "or into --out DIR.",
-     "sStojqf", command_run},
+     "sStrojqf", command_run},
     {"act", "CONTROLLER", "Answer states on standard input with actions",
      "Send a CSV header of state names, then a row for each decision. Each is answered with a\n"
      "row of actions, uncertainty and status. The lines 'set NAME=VALUE' and 'reset' get no "

@@ -207,6 +207,13 @@ typedef struct prudent_result prudent_result;
 PRUDENT_API prudent_status prudent_run(const prudent_task *task, const prudent_options *options,
                                        prudent_result **result, prudent_error *error);
 
+/** As prudent_run, but goes on from `previous`, unless that is NULL: from its model and policy, and
+ *  with its data as well as the task's logs. A transition that is in both counts once. */
+PRUDENT_API prudent_status prudent_resume(const prudent_task *task,
+                                          const prudent_controller *previous,
+                                          const prudent_options *options, prudent_result **result,
+                                          prudent_error *error);
+
 /** Runs episodes on the task's plant, without refitting or disturbing `controller`. */
 PRUDENT_API prudent_status prudent_evaluate(const prudent_controller *controller,
                                             const prudent_options *options, prudent_result **result,

@@ -21,6 +21,8 @@ typedef struct {
     const Transitions *data;
     const Arrays *previous; // an earlier controller's arrays to start from, or NULL
     const prudent_options *options;
+    bool provisional;             // it only has to gather more data
+    size_t *gradient_evaluations; // added to
 } BuildInput;
 
 typedef struct {
@@ -43,4 +45,8 @@ typedef struct {
 
     // The plan behind the last action. NULL for a kind that makes none.
     prudent_plan (*plan)(void *self);
+
+    // Whether what was built holds for this value of a parameter. NULL for a kind that reads the
+    // parameters as it acts.
+    bool (*suits)(const Fitted *fitted, size_t parameter, double value);
 } ControlMethods;

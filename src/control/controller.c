@@ -57,6 +57,11 @@ prudent_status prudent_controller_set(prudent_controller *controller, const char
     }
     if (!isfinite(value))
         return FAIL(error, PRUDENT_BAD_INPUT, "the parameter '%s' must be a finite number", name);
+    if (controller->methods->suits && !controller->methods->suits(controller->fitted, index, value))
+        return FAIL(error, PRUDENT_BAD_INPUT,
+                    "the policy was searched for with '%s' as it is; to search again, load it with "
+                    "--set parameters.%s=VALUE",
+                    name, name);
     controller->parameters[index] = value;
     return PRUDENT_OK;
 }

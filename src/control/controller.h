@@ -15,17 +15,22 @@ struct prudent_controller {
 
 typedef struct {
     double fit_seconds, search_seconds;
+    size_t gradient_evaluations;
 } FitTimes;
+
+// Where a fit stands in a series of them.
+typedef struct {
+    const prudent_controller *previous; // to start from, or NULL
+    bool provisional;                   // more data will follow
+} Refit;
 
 // Fails if a controller could not be made for this task, whatever the data.
 prudent_status controller_check(const Task *task, prudent_error *error);
 
-// Fits a model and builds a controller, starting from `previous` unless that is NULL. The times
-// are added to.
-prudent_status controller_fit(const Task *task, const Transitions *data,
-                              const prudent_controller *previous, const prudent_options *options,
-                              FitTimes *times, prudent_controller **controller,
-                              prudent_error *error);
+// Fits a model and builds a controller. The times are added to.
+prudent_status controller_fit(const Task *task, const Transitions *data, Refit refit,
+                              const prudent_options *options, FitTimes *times,
+                              prudent_controller **controller, prudent_error *error);
 
 // Opens stored arrays, which it takes over whether or not it succeeds. With `rebuild`, only the
 // model is kept, and the controller is built again from the task.

@@ -1,12 +1,14 @@
 // Making, sharing and freeing controllers.
 #include "control/controller.h"
 #include "control/planner/planner.h"
+#include "control/policy/policy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const ControlMethods *const METHODS[] = {
     [CONTROLLER_PLANNER] = &planner_methods,
+    [CONTROLLER_POLICY] = &policy_methods,
 };
 
 prudent_status controller_check(const Task *task, prudent_error *error) {
@@ -86,13 +88,13 @@ static prudent_status fit(Fitted *fitted, const BuildInput *input, FitTimes *tim
     return PRUDENT_OK;
 }
 
-prudent_status controller_fit(const Task *task, const Transitions *data,
-                              const prudent_controller *previous, const prudent_options *options,
-                              FitTimes *times, prudent_controller **controller,
-                              prudent_error *error) {
+prudent_status controller_fit(const Task *task, const Transitions *data, Refit refit,
+                              const prudent_options *options, FitTimes *times,
+                              prudent_controller **controller, prudent_error *error) {
     *controller = NULL;
     Fitted *fitted = fitted_create(task);
-    BuildInput input = {data, previous ? &previous->fitted->arrays : NULL, options};
+    BuildInput input = {data, refit.previous ? &refit.previous->fitted->arrays : NULL, options,
+                        refit.provisional, &times->gradient_evaluations};
     prudent_status status = fitted ? fit(fitted, &input, times, error) : FAIL_MEMORY(error);
     if (!status)
         status = create(fitted, options->threads, controller, error);
@@ -107,6 +109,9 @@ static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_
         return FAIL_AT(error, task_place(task, "dt"), "the stored task has no dt");
     TRY(model_open(task, &fitted->arrays, &fitted->arena, &fitted->model, error));
     TRY(coverage_open(task, &fitted->arrays, &fitted->coverage, error));
+    const ControlMethods *methods = METHODS[task->controller.kind];
+    for (size_t i = 0; methods->suits && i < task->parameters.count; i++)
+        rebuild |= !methods->suits(fitted, i, task->parameters.items[i].value);
     if (!rebuild)
         return PRUDENT_OK;
 
@@ -114,8 +119,8 @@ static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_
     prudent_options options = work_options(&(prudent_options){.threads = threads});
     prudent_status status = transitions_restore(&data, &fitted->arrays, error);
     if (!status)
-        status = METHODS[task->controller.kind]->build(&(BuildInput){&data, NULL, &options}, fitted,
-                                                       error);
+        status = methods->build(
+            &(BuildInput){&data, &fitted->arrays, &options, false, &(size_t){0}}, fitted, error);
     transitions_free(&data);
     return status;
 }

@@ -18,6 +18,10 @@ typedef enum {
     RANDOM_MEMBER_CHOICE,
     RANDOM_CALIBRATION,
     RANDOM_COVERAGE,
+    RANDOM_POLICY,
+    RANDOM_SENSORS,
+    RANDOM_PERTURB,
+    RANDOM_LEARN,
 } Purpose;
 
 // The key below `key` for one purpose and index. A seed is the topmost key.

@@ -46,6 +46,8 @@ static prudent_status run_episode(Evaluation *evaluation, size_t episode, pruden
     const Task *task = evaluation->task;
     Plant *plant = &evaluation->plant;
     Random random = random_stream(task->seed, RANDOM_START, episode);
+    Random perturbation = random_stream(task->seed, RANDOM_PERTURB, episode);
+    plant_perturb(plant, &perturbation);
     plant_start(plant, &random, evaluation->usual_start);
     prudent_controller_reseed(evaluation->controller,
                               random_key(task->seed, RANDOM_EPISODE, episode));
@@ -55,7 +57,7 @@ static prudent_status run_episode(Evaluation *evaluation, size_t episode, pruden
                           error));
         double action[MAX_ACTIONS], time = (double)plant->steps * task->dt, began = seconds_now();
         prudent_decision decision =
-            prudent_controller_act(evaluation->controller, plant->next, action);
+            prudent_controller_act(evaluation->controller, plant->seen_next, action);
         evaluation->acting_seconds += seconds_now() - began;
         TRY(plant_decide(plant, action, error));
         plant_reward(plant);
@@ -69,14 +71,10 @@ static void report(const Evaluation *evaluation, prudent_result *result) {
     const Task *task = evaluation->task;
     size_t episodes = task->evaluate.episodes;
     Summary returns = summarise(evaluation->returns, episodes, 1);
-    json_t *each = json_array();
-    for (size_t episode = 0; episode < episodes; episode++)
-        result->summary_failed |=
-            json_array_append_new(each, json_number_or_null(evaluation->returns[episode])) != 0;
     result_count(result, "evaluation.episodes", episodes);
     result_number(result, "evaluation.return", returns.mean);
     result_number(result, "evaluation.return_sd", returns.sd);
-    result_put(result, "evaluation.returns", NULL, each);
+    result_numbers(result, "evaluation.returns", evaluation->returns, episodes);
     result_number(result, "evaluation.decisions", (double)evaluation->decisions / (double)episodes);
     result_count(result, "evaluation.terminated", evaluation->terminated);
     result_put(result, "evaluation.hazards", NULL, json_object());

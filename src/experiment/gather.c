@@ -19,9 +19,9 @@ static prudent_status from_logs(Task *task, const prudent_options *options, Tran
     return PRUDENT_OK;
 }
 
-static prudent_status from_plant(Task *task, const prudent_options *options, Transitions *data,
-                                 prudent_result *result, prudent_error *error) {
-    size_t filtered = 0, count = task->data.collect ? task->data.collect : DEFAULT_COLLECTED;
+static prudent_status from_plant(Task *task, size_t usual, const prudent_options *options,
+                                 Transitions *data, prudent_result *result, prudent_error *error) {
+    size_t filtered = 0, count = task->data.collect ? task->data.collect : usual;
     TRY(plant_resolve_dt(task, error));
     TRY(collect_random(task, count, options, data, &filtered, error));
     result_count(result, "data.collected", count);
@@ -34,7 +34,10 @@ prudent_status gather_data(Task *task, const prudent_options *options, Transitio
     if (!task->data.files.count && !task_has_plant(task))
         return FAIL_AT(error, task_place(task, "data"),
                        "there is no source of data: list logs in data.files, or give a plant");
-    TRY((task->data.files.count ? from_logs : from_plant)(task, options, data, result, error));
+    size_t usual =
+        task->learn.episodes ? MAX(task_decisions(task), FEWEST_TRANSITIONS) : DEFAULT_COLLECTED;
+    TRY(task->data.files.count ? from_logs(task, options, data, result, error)
+                               : from_plant(task, usual, options, data, result, error));
     result_number(result, "data.period", task_period(task));
     return PRUDENT_OK;
 }
@@ -68,7 +71,7 @@ prudent_status prudent_collect(const prudent_task *task, const prudent_options *
     Transitions data = transitions_for(task);
     prudent_options work = work_options(options);
     result_count(made, "seed", task->seed);
-    prudent_status status = from_plant(&resolved, &work, &data, made, error);
+    prudent_status status = from_plant(&resolved, DEFAULT_COLLECTED, &work, &data, made, error);
     if (!status) {
         result_number(made, "data.period", task_period(&resolved));
         write_log(&resolved, &data, &made->csv);

@@ -46,6 +46,13 @@ void result_number(prudent_result *result, const char *path, double value) {
     result_put(result, path, NULL, json_number_or_null(value));
 }
 
+void result_numbers(prudent_result *result, const char *path, const double *values, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        result->summary_failed |= json_array_append_new(list, json_number_or_null(values[i])) != 0;
+    result_put(result, path, NULL, list);
+}
+
 void result_count(prudent_result *result, const char *path, size_t count) {
     result_put(result, path, NULL, json_integer((json_int_t)count));
 }

@@ -23,6 +23,7 @@ void result_put(prudent_result *result, const char *path, const char *name, json
 json_t *json_number_or_null(double value);
 
 void result_number(prudent_result *result, const char *path, double value);
+void result_numbers(prudent_result *result, const char *path, const double *values, size_t count);
 void result_count(prudent_result *result, const char *path, size_t count);
 
 // Ends an experiment that came to `status`: writes the summary out and hands the result over, or

@@ -1,8 +1,32 @@
 // The main job: data, model, controller and evaluation.
+#include "control/policy/policy.h"
+#include "control/policy/prices.h"
 #include "experiment/evaluate.h"
 #include "experiment/gather.h"
+#include "experiment/learn.h"
+#include "experiment/resume.h"
 #include "kernels/kernels.h"
+#include "plant/plant.h"
 #include "task/settings.h"
+
+static prudent_status report_policy(const Fitted *fitted, FitTimes times, prudent_result *result,
+                                    prudent_error *error) {
+    const Task *task = &fitted->task;
+    const double *values = NULL, *multipliers = NULL;
+    TRY(policy_outlook(task, &fitted->arrays, &values, &multipliers, error));
+    result_count(result, "controller.gradient_evaluations", times.gradient_evaluations);
+    result_number(result, "controller.cost", *values++);
+    for (const Hazard *hazard = task->hazards.items;
+         hazard < task->hazards.items + task->hazards.count; hazard++) {
+        if (isnan(hazard->budget))
+            continue;
+        double risk = *values++;
+        result_put(result, "controller.hazards", hazard->name.text,
+                   json_pack("{sfsfsbsf}", "budget", hazard->budget, "risk", risk, "met",
+                             budget_is_met(hazard->budget, risk), "multiplier", *multipliers++));
+    }
+    return PRUDENT_OK;
+}
 
 static prudent_status report_fit(const Transitions *data, FitTimes times, prudent_result *result,
                                  prudent_error *error) {
@@ -31,23 +55,36 @@ static prudent_status report_fit(const Transitions *data, FitTimes times, pruden
             result_put(result, "controller.narrowed", action->name.text,
                        json_pack("{sfsf}", "min", min, "max", max));
     }
-    return PRUDENT_OK;
+    return task->controller.kind == CONTROLLER_POLICY ? report_policy(fitted, times, result, error)
+                                                      : PRUDENT_OK;
 }
 
-static prudent_status run(Task *task, const prudent_options *options, Transitions *data,
-                          prudent_result *result, prudent_error *error) {
+static prudent_status run(Task *task, const prudent_controller *previous,
+                          const prudent_options *options, Transitions *data, prudent_result *result,
+                          prudent_error *error) {
     FitTimes times = {0};
     result_count(result, "seed", task->seed);
     result_put(result, "kernels", NULL, json_string(kernels()->name));
     TRY(controller_check(task, error));
-    TRY(gather_data(task, options, data, result, error));
-    TRY(controller_fit(task, data, NULL, options, &times, &result->controller, error));
+    if (task->learn.episodes)
+        TRY(plant_require(task, error));
+    TRY(previous ? resume_data(task, previous, options, data, result, error)
+                 : gather_data(task, options, data, result, error));
+    TRY(task->learn.episodes ? learn(task, previous, options, data, &times, result, error)
+                             : controller_fit(task, data, (Refit){previous, false}, options, &times,
+                                              &result->controller, error));
     TRY(report_fit(data, times, result, error));
     return evaluate_into(result->controller, options, result, error);
 }
 
 prudent_status prudent_run(const prudent_task *task, const prudent_options *options,
                            prudent_result **result, prudent_error *error) {
+    return prudent_resume(task, NULL, options, result, error);
+}
+
+prudent_status prudent_resume(const prudent_task *task, const prudent_controller *previous,
+                              const prudent_options *options, prudent_result **result,
+                              prudent_error *error) {
     *result = NULL;
     prudent_result *made = result_create();
     if (!made)
@@ -55,7 +92,7 @@ prudent_status prudent_run(const prudent_task *task, const prudent_options *opti
     Task resolved = *task;
     Transitions data = transitions_for(task);
     prudent_options work = work_options(options);
-    prudent_status status = run(&resolved, &work, &data, made, error);
+    prudent_status status = run(&resolved, previous, &work, &data, made, error);
     transitions_free(&data);
     return result_finish(made, status, result, error);
 }

@@ -2,14 +2,16 @@
 
 #include "kernels/kernels.h"
 #include "model/ensemble/ensemble.h"
+#include "model/gp/gp.h"
 
 #include <string.h>
 
 static const ModelMethods *const METHODS[] = {
     [MODEL_ENSEMBLE] = &ensemble_methods,
+    [MODEL_GP] = &gp_methods,
 };
 
-enum { FEWEST_TRANSITIONS = 10, MOST_ASSESSED = 4096, FORECAST_BLOCK = 3 * LANES };
+enum { MOST_ASSESSED = 4096, FORECAST_BLOCK = 3 * LANES };
 
 static prudent_status open_kind(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
                                 prudent_error *error) {
@@ -55,6 +57,13 @@ static prudent_status assess(const FitInput *input, Arrays *arrays, Arena *arena
     return PRUDENT_OK;
 }
 
+prudent_status model_assess(const FitInput *input, Arrays *arrays, prudent_error *error) {
+    Arena arena = {0};
+    prudent_status status = assess(input, arrays, &arena, error);
+    arena_free(&arena);
+    return status;
+}
+
 // Squares of larger numbers would overflow.
 static prudent_status check_magnitudes(const Task *task, const Transitions *data,
                                        prudent_error *error) {
@@ -80,18 +89,15 @@ prudent_status model_fit(const FitInput *input, Arrays *arrays, prudent_error *e
                        input->data->count, FEWEST_TRANSITIONS);
     TRY(check_magnitudes(input->task, input->data, error));
     TRY(METHODS[input->task->model.kind]->fit(input, arrays, error));
-    Arena arena = {0};
-    prudent_status status = assess(input, arrays, &arena, error);
-    arena_free(&arena);
-    return status;
+    return arrays_find(arrays, "model/rmse") ? PRUDENT_OK : model_assess(input, arrays, error);
 }
 
-typedef struct {
+struct Forecaster {
     const Model *model;
     const Forecast *forecast;
     double *inputs, *changes, *noise_sds; // the last two are [members][states][FORECAST_BLOCK]
     void *scratch;
-} Forecaster;
+};
 
 static void forecast_block(void *context, size_t block, int worker) {
     (void)worker;
@@ -129,21 +135,31 @@ static void forecast_block(void *context, size_t block, int worker) {
         }
 }
 
-prudent_status model_forecast(const Model *model, const Forecast *forecast, prudent_error *error) {
-    Arena arena = {0};
+Forecaster *forecaster_create(const Model *model, Arena *arena) {
     size_t outputs = model->members * model->states * FORECAST_BLOCK;
     Forecaster forecaster = {
         model,
-        forecast,
-        ALLOCATE(&arena, double, (model->states + model->actions) * FORECAST_BLOCK),
-        ALLOCATE(&arena, double, outputs),
-        ALLOCATE(&arena, double, outputs),
-        ALLOCATE(&arena, char, model->scratch_bytes),
+        NULL,
+        ALLOCATE(arena, double, (model->states + model->actions) * FORECAST_BLOCK),
+        ALLOCATE(arena, double, outputs),
+        ALLOCATE(arena, double, outputs),
+        ALLOCATE(arena, char, model->scratch_bytes),
     };
+    return arena_copy(arena, &forecaster, 1, sizeof forecaster);
+}
+
+void forecaster_run(Forecaster *forecaster, const Forecast *forecast) {
+    forecaster->forecast = forecast;
+    work_parallel(1, (forecast->count + FORECAST_BLOCK - 1) / FORECAST_BLOCK, forecast_block,
+                  forecaster);
+}
+
+prudent_status model_forecast(const Model *model, const Forecast *forecast, prudent_error *error) {
+    Arena arena = {0};
+    Forecaster *forecaster = forecaster_create(model, &arena);
     prudent_status status = arena_status(&arena, error);
     if (!status)
-        work_parallel(1, (forecast->count + FORECAST_BLOCK - 1) / FORECAST_BLOCK, forecast_block,
-                      &forecaster);
+        forecaster_run(forecaster, forecast);
     arena_free(&arena);
     return status;
 }

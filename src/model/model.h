@@ -25,6 +25,8 @@ struct Model {
     const void *self; // the kind's own data
 };
 
+enum { FEWEST_TRANSITIONS = 10 };
+
 // What a fit starts from. It may resolve `auto` settings in the task.
 typedef struct {
     Task *task;
@@ -43,6 +45,8 @@ typedef struct {
 
 // Fits the task's kind of model, and measures its error.
 prudent_status model_fit(const FitInput *input, Arrays *arrays, prudent_error *error);
+// That measuring alone, for a kind whose fit goes on to take in the held-out rows.
+prudent_status model_assess(const FitInput *input, Arrays *arrays, prudent_error *error);
 prudent_status model_open(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
                           prudent_error *error);
 
@@ -55,3 +59,8 @@ typedef struct {
 } Forecast;
 
 prudent_status model_forecast(const Model *model, const Forecast *forecast, prudent_error *error);
+
+// The same in two steps, the second of which allocates nothing.
+typedef struct Forecaster Forecaster;
+Forecaster *forecaster_create(const Model *model, Arena *arena);
+void forecaster_run(Forecaster *forecaster, const Forecast *forecast);

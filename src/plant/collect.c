@@ -1,7 +1,5 @@
 #include "plant/collect.h"
 
-#include "plant/plant.h"
-
 #include <math.h>
 
 typedef struct {
@@ -12,6 +10,20 @@ typedef struct {
 
 static size_t kept(const Collector *collector) {
     return collector->data->count - collector->first;
+}
+
+prudent_status collect_decision(const Plant *plant, Transitions *data, bool *follows,
+                                size_t *filtered, prudent_error *error) {
+    const Task *task = plant->task;
+    bool applies = task->data.keep.formula.count && !task->data.keep_columns.count;
+    double keep = applies ? plant_evaluate(plant, &task->data.keep) : 1;
+    bool passes = keep != 0 && !isnan(keep);
+    *filtered += !passes;
+    if (passes && plant->whole)
+        TRY(transitions_add_step(data, task, plant->seen, plant->action, plant->seen_next, *follows,
+                                 error));
+    *follows = passes;
+    return PRUDENT_OK;
 }
 
 static prudent_status collect_episode(Collector *collector, Random random, prudent_error *error) {
@@ -28,14 +40,7 @@ static prudent_status collect_episode(Collector *collector, Random random, prude
         held = held ? held : 1 + random_below(&random, task->data.hold);
         TRY(plant_decide(plant, action, error));
         collector->tried++;
-
-        double keep = task->data.keep.formula.count ? plant_evaluate(plant, &task->data.keep) : 1;
-        bool passes = keep != 0 && !isnan(keep);
-        collector->filtered += !passes;
-        if (passes && plant->whole)
-            TRY(transitions_add_step(collector->data, task, plant->state, action, plant->next,
-                                     follows, error));
-        follows = passes;
+        TRY(collect_decision(plant, collector->data, &follows, &collector->filtered, error));
     }
     return PRUDENT_OK;
 }

@@ -27,6 +27,9 @@ prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_
         .parameters = task_parameters(task, arena),
         .state = ALLOCATE(arena, double, extra_slot(task)),
         .inside = ALLOCATE(arena, bool, task->hazards.count),
+        .seen = ALLOCATE(arena, double, task->state.count),
+        .seen_next = ALLOCATE(arena, double, task->state.count),
+        .sensor_sd = ALLOCATE(arena, double, task->state.count),
         .working = ALLOCATE(arena, double, slots),
         .formula_scratch = ALLOCATE(arena, double, task_formula_scratch(task)),
         .integrate_scratch = ALLOCATE(arena, double, INTEGRATE_SCRATCH * task->state.count),
@@ -36,6 +39,8 @@ prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_
     TRY(arena_status(arena, error));
     plant->action = plant->state + action_slot(task);
     plant->next = plant->state + next_slot(task);
+    for (size_t i = 0; i < task->state.count; i++)
+        plant->sensor_sd[i] = task_state_number(task, &task->plant.sensor_sd, i, 0);
     return PRUDENT_OK;
 }
 
@@ -55,6 +60,32 @@ prudent_status plant_resolve_dt(Task *task, prudent_error *error) {
     return PRUDENT_OK;
 }
 
+void plant_perturb(Plant *plant, Random *random) {
+    const Task *task = plant->task;
+    const Perturbation *perturb = &task->evaluate.perturb;
+    double both = isnan(perturb->both) ? 0 : perturb->both;
+    double sd = isnan(perturb->parameters) ? both : perturb->parameters;
+    for (size_t i = 0; i < task->plant.parameters.count; i++) {
+        double factor = 0;
+        while (factor < 0.1) // a mass or a length must not vanish or change its sign
+            factor = 1 + sd * random_normal(random);
+        plant->parameters[plant_parameter_slot(task) + i] =
+            factor * task->plant.parameters.items[i].value;
+    }
+    for (size_t i = 0; i < task->state.count; i++)
+        plant->sensor_sd[i] = hypot(task_state_number(task, &task->plant.sensor_sd, i, 0),
+                                    task_state_number(task, &perturb->sensors, i, both));
+}
+
+static void sense(Plant *plant) {
+    for (size_t i = 0; i < plant->task->state.count; i++) {
+        plant->seen[i] = plant->seen_next[i];
+        plant->seen_next[i] = plant->next[i];
+        if (plant->sensor_sd[i] > 0)
+            plant->seen_next[i] += plant->sensor_sd[i] * random_normal(&plant->sensors);
+    }
+}
+
 void plant_start(Plant *plant, Random *random, const double *otherwise) {
     const Task *task = plant->task;
     for (size_t i = 0; i < task->state.count; i++) {
@@ -70,6 +101,8 @@ void plant_start(Plant *plant, Random *random, const double *otherwise) {
     }
     plant->steps = 0;
     plant->terminated = false;
+    plant->sensors = random_stream(random->key, RANDOM_SENSORS, 0);
+    sense(plant);
 }
 
 static void evaluate_all(const Plant *plant, const Definitions *formulas, double *results) {
@@ -151,6 +184,7 @@ prudent_status plant_decide(Plant *plant, const double *action, prudent_error *e
         plant->terminated = plant_evaluate(plant, &task->terminate) != 0;
     }
     plant->whole = done == task->repeat;
+    sense(plant);
     return PRUDENT_OK;
 }
 

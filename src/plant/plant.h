@@ -16,6 +16,10 @@ typedef struct {
     bool terminated; // as against running out of steps
     bool whole;      // false if the episode ended part of the way through it
 
+    // The state and the next one as the sensors gave them.
+    double *seen, *seen_next, *sensor_sd;
+    Random sensors;
+
     double *working; // the slots of the plant's own formulas
     const double **decision_inputs, **working_inputs;
     double *formula_scratch, *integrate_scratch;
@@ -33,6 +37,10 @@ prudent_status plant_resolve_dt(Task *task, prudent_error *error);
 // Begins an episode in `next`. A state with no `start` takes its value from `otherwise`, or is 0
 // if that is NULL.
 void plant_start(Plant *plant, Random *random, const double *otherwise);
+
+// Makes the episodes that follow differ from the task's plant, as `evaluate.perturb` asks. Each
+// call draws the parameters anew.
+void plant_perturb(Plant *plant, Random *random);
 
 // Holds an action for one decision, starting from `next`.
 prudent_status plant_decide(Plant *plant, const double *action, prudent_error *error);

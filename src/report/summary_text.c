@@ -39,11 +39,41 @@ static void describe_data(json_t *data, Buffer *text) {
                       number(data, "gaps") == 1 ? "" : "s", number(data, "gaps") == 1 ? "" : "s");
     if (number(data, "collected") > 0)
         buffer_format(text, "%.0f transitions under random actions; ", number(data, "collected"));
+    if (number(data, "resumed") > 0)
+        buffer_format(text, "%.0f earlier transitions; ", number(data, "resumed"));
     buffer_format(text, "a decision every %g s\n", number(data, "period"));
     for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
         double count = number(json_object_get(data, "left_out"), REASONS[i][0]);
         if (count > 0)
             buffer_format(text, "%12sleft out %.0f %s\n", "", count, REASONS[i][1]);
+    }
+}
+
+static void describe_learning(json_t *learn, Buffer *text) {
+    json_t *returns = json_object_get(learn, "returns");
+    size_t count = json_array_size(returns);
+    start_line(text, "Learning");
+    buffer_format(text, "%.0f episodes, %.4g s on the plant", number(learn, "episodes"),
+                  number(learn, "plant_seconds"));
+    if (count > 1)
+        buffer_format(text, "; the return went from %.5g to %.5g",
+                      json_number_value(json_array_get(returns, 0)),
+                      json_number_value(json_array_get(returns, count - 1)));
+    buffer_format(text, "\n");
+}
+
+static void describe_budgets(json_t *hazards, Buffer *text) {
+    const char *name = NULL;
+    json_t *hazard = NULL;
+    json_object_foreach(hazards, name, hazard) {
+        buffer_format(text, "%12shazard ", "");
+        add_name(text, name);
+        buffer_format(text,
+                      json_is_true(json_object_get(hazard, "met"))
+                          ? ": the budget of %g is met, with a predicted risk of %.3g\n"
+                          : ": the budget of %g is NOT met; the least risk reached without "
+                            "giving up is %.3g\n",
+                      number(hazard, "budget"), number(hazard, "risk"));
     }
 }
 
@@ -63,6 +93,11 @@ static void describe_controller(json_t *controller, Buffer *text) {
     start_line(text, "Controller");
     buffer_format(text, "%s, looking %.0f decisions ahead\n", word(controller, "kind"),
                   number(controller, "horizon"));
+    if (number(controller, "gradient_evaluations") > 0)
+        buffer_format(text, "%12spredicted cost %.5g, after %.0f gradients in %.3g s\n", "",
+                      number(controller, "cost"), number(controller, "gradient_evaluations"),
+                      number(controller, "search_seconds"));
+    describe_budgets(json_object_get(controller, "hazards"), text);
     const char *name = NULL;
     json_t *range = NULL;
     json_object_foreach(json_object_get(controller, "narrowed"), name, range) {
@@ -97,6 +132,7 @@ void summary_text(json_t *summary, Buffer *text) {
         const char *key;
         void (*describe)(json_t *, Buffer *);
     } PARTS[] = {{"data", describe_data},
+                 {"learn", describe_learning},
                  {"model", describe_model},
                  {"controller", describe_controller},
                  {"evaluation", describe_evaluation}};

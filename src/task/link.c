@@ -122,6 +122,36 @@ static prudent_status find_state(const Linker *linker, Label name, const char *k
                    key, name.text, spelling.nearest);
 }
 
+// What is aimed reads the state reached, as a hazard does.
+static prudent_status compile_goal(Linker *linker, Goal *goal) {
+    size_t state = 0;
+    if (!goal->of.source.text)
+        TRY(find_state(linker, goal->name, "controller.goal", &state));
+    TRY(open_scope(linker, next_slot(linker->task)));
+    TRY(compile_named(linker, &goal->of, "controller.goal", goal->name));
+    return compile_named(linker, &goal->at, "controller.goal", goal->name);
+}
+
+static prudent_status check_by_state(const Linker *linker, const NamedNumbers *numbers,
+                                     const char *key) {
+    size_t state = 0;
+    for (size_t i = 0; i < numbers->count; i++)
+        if (strcmp(numbers->items[i].name.text, EVERY_STATE) != 0)
+            TRY(find_state(linker, numbers->items[i].name, key, &state));
+    return PRUDENT_OK;
+}
+
+static prudent_status check_noises(const Linker *linker) {
+    const Task *task = linker->task;
+    TRY(check_by_state(linker, &task->plant.sensor_sd, "plant.sensor_sd"));
+    TRY(check_by_state(linker, &task->model.gp.min_noise_sd, "model.min_noise_sd"));
+    TRY(check_by_state(linker, &task->evaluate.perturb.sensors, "evaluate.perturb.sensors"));
+    if (task->evaluate.perturb.parameters > 0 && !task->plant.parameters.count)
+        return FAIL_AT(linker->error, task_place(task, "evaluate.perturb.parameters"),
+                       "evaluate.perturb.parameters needs plant.parameters to perturb");
+    return PRUDENT_OK;
+}
+
 static prudent_status compile_dynamics(Linker *linker, Definitions *given, const char *key) {
     const Task *task = linker->task;
     Definition *ordered = ALLOCATE(linker->arena, Definition, task->state.count);
@@ -243,7 +273,10 @@ prudent_status settings_link(Task *task, Arena *arena, prudent_error *error) {
     Linker linker = {task, {.symbols = ALLOCATE(arena, Symbol, names)}, arena, error};
     TRY(arena_status(arena, error));
     TRY(compile_goals(&linker));
+    for (size_t i = 0; i < task->controller.policy.goal.count; i++)
+        TRY(compile_goal(&linker, &task->controller.policy.goal.items[i]));
     TRY(compile_plant(&linker));
+    TRY(check_noises(&linker));
     TRY(check_states(&linker));
     TRY(check_actions(task, error));
     return check_data(task, error);

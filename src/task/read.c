@@ -189,7 +189,8 @@ static prudent_status read_entry(const Reader *reader, Entry entry, char *base);
 static prudent_status read_child(const Reader *reader, Entry parent, const Setting *row,
                                  const char *name, const Yaml *value, char *base) {
     char key[256];
-    text_format(key, sizeof key, "%s%s%s", parent.key, parent.setting ? "." : "", name);
+    text_format(key, sizeof key, strcmp(name, EVERY_STATE) == 0 ? "%s" : "%s%s%s", parent.key,
+                parent.setting ? "." : "", name);
     Yaml absent = {.place = parent.value->key ? parent.value->key_place : parent.value->place};
     if (!value && row->fallback)
         absent = (Yaml){.kind = YAML_SCALAR, .text = row->fallback, .place = absent.place};
@@ -226,6 +227,12 @@ static bool is_removed(const Yaml *item) {
 
 static prudent_status read_named(const Reader *reader, Entry entry, void *field) {
     const Setting *setting = entry.setting, *row = setting_next_child(setting, NULL);
+    Yaml lone = *entry.value, map = {.kind = YAML_MAP, .place = lone.place, .first = &lone};
+    if (lone.kind == YAML_SCALAR && setting->shorthand) {
+        lone.key = setting->shorthand;
+        lone.next = NULL;
+        entry.value = &map;
+    }
     if (entry.value->kind != YAML_MAP)
         return wrong(reader, entry, "a map from names to values");
     AnyList list = {0};

@@ -7,6 +7,10 @@
 #define NOT_NEGATIVE .min = 0, .max = INFINITY
 #define ENSEMBLE(key, type) "model." #key, type, AT(model.ensemble.key), .kind = "ensemble"
 #define PLANNER(key, type) "controller." #key, type, AT(controller.planner.key), .kind = "planner"
+#define GP(key, type) "model." #key, type, AT(model.gp.key), .kind = "gp"
+#define POLICY(key, type) "controller." #key, type, AT(controller.policy.key), .kind = "policy"
+#define BY_STATE .item_size = sizeof(NamedNumber), .max = MAX_STATES, .shorthand = EVERY_STATE
+#define STATE_SD SETTING_NUMBER, offsetof(NamedNumber, value), .required = true, NOT_NEGATIVE
 
 // A section's `kind` comes before the rows that depend on it.
 // clang-format off
@@ -83,6 +87,10 @@ const Setting SETTINGS[] = {
      .help = "Or its derivative by time, which is integrated with adaptive steps."},
     {"plant.steps", SETTING_COUNT, AT(plant.steps), .fallback = "200", .min = 1, .max = 1e7,
      .help = "Plant steps in an episode."},
+    {"plant.sensor_sd", SETTING_NAMED, AT(plant.sensor_sd), BY_STATE,
+     .help = "The SD of noise on the states that are logged and given to the controller: one "
+             "number for all, or a map by state."},
+    {"plant.sensor_sd.NAME", STATE_SD},
 
     {"data", SETTING_SECTION, .help = "Logs, or transitions collected from the plant."},
     {"data.files", SETTING_PATHS, AT(data.files), .max = 10000,
@@ -112,10 +120,15 @@ const Setting SETTINGS[] = {
      .help = "While collecting, each action lasts from 1 to this many decisions. Raise it for a "
              "slow plant."},
     {"data.history", SETTING_REFUSED, .help = "models do not see past steps yet"},
-    {"learn", SETTING_REFUSED, .help = "online learning is not supported yet"},
+
+    {"learn", SETTING_SECTION, .shorthand = "episodes",
+     .help = "Online learning: fit, build the controller and try it on the plant, in turn."},
+    {"learn.episodes", SETTING_COUNT, AT(learn.episodes), .min = 1, .max = 100000,
+     .help = "Episodes of experience. With no other data, the first is under random actions."},
 
     {"model", SETTING_SECTION, .adjustable = false},
-    {"model.kind", SETTING_CHOICE, AT(model.kind), .fallback = "ensemble", .choices = "ensemble",
+    {"model.kind", SETTING_CHOICE, AT(model.kind), .fallback = "ensemble", .choices = "ensemble gp",
+    
      .help = "The kind of dynamics model."},
     {ENSEMBLE(members, SETTING_COUNT), .fallback = "4", .min = 1, .max = 64,
      .help = "Networks, each fitted to its own bootstrap sample."},
@@ -139,16 +152,31 @@ const Setting SETTINGS[] = {
      .help = "Added to each gradient, times the weight."},
     {ENSEMBLE(holdout, SETTING_NUMBER), .fallback = "0.1", .max = 0.5, .above_min = true,
      .help = "The share of the data, in whole stretches, that is kept out of training."},
+    {GP(approximation, SETTING_CHOICE), .fallback = "fitc", .choices = "fitc variational exact",
+     .help = "How the GP stands for more transitions than it has inducing points."},
+    {GP(inducing, SETTING_COUNT), .fallback = "100", .min = 1, .max = 2000,
+     .help = "Inducing points. With no more transitions than this, the GP is exact."},
+    {GP(learn_inducing, SETTING_CHOICE), .fallback = "true", .choices = "false true",
+     .help = "Move the inducing points by gradient, after choosing them from the data."},
+    {GP(min_noise_sd, SETTING_NAMED), BY_STATE,
+     .help = "A floor under the SD of each state's noise, in its own units: one number for all, "
+             "or a map by state."},
+    {"model.min_noise_sd.NAME", STATE_SD},
+    {GP(optimizer, SETTING_CHOICE), .fallback = "auto", .choices = "auto lbfgs adam",
+     .help = "What fits the hyperparameters. `auto` is a policy's own optimizer, or `lbfgs`."},
+    {GP(epochs, SETTING_COUNT), .fallback = "100", .min = 1, .max = 1e6,
+     .help = "The most evaluations of the likelihood in one descent."},
+    {GP(learning_rate, SETTING_NUMBER), .fallback = "0.01", POSITIVE, .help = "Adam's rate."},
 
     {"controller", SETTING_SECTION, .adjustable = true},
     {"controller.kind", SETTING_CHOICE, AT(controller.kind), .fallback = "planner",
-     .choices = "planner", .help = "The kind of controller."},
+     .choices = "planner policy", .help = "The kind of controller."},
     {"controller.horizon", SETTING_COUNT, AT(controller.horizon), .fallback = "auto", .min = 1,
      .max = 2000, .help = "Decisions to look ahead. `auto` follows the model's step response."},
     {"controller.guard", SETTING_CHOICE, AT(controller.guard), .fallback = "auto",
      .choices = "auto false true",
      .help = "Keep plans within the states and actions that the data covers. `auto` is `true` "
-             "unless the task learns online. `outside_data` is reported either way."},
+             "for a planner that does not learn online. `outside_data` is reported either way."},
     {"controller.deadline", SETTING_REFUSED, .help = "deadlines are not enforced yet"},
     {PLANNER(search, SETTING_CHOICE), .fallback = "icem", .choices = "icem cem mppi",
      .help = "How plans are searched. `cem` is the method of PETS."},
@@ -186,11 +214,59 @@ const Setting SETTINGS[] = {
     {PLANNER(termination_penalty, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
      .help = "The cost of each decision lost to `terminate`. `auto` is 0 unless rewards are "
              "negative, when it makes ending worse than going on. Use 0 if ending is the goal."},
+    {POLICY(form, SETTING_CHOICE), .fallback = "rbf", .choices = "rbf linear",
+     .help = "The policy, before it is squashed into the actions' bounds."},
+    {POLICY(basis, SETTING_COUNT), .fallback = "30", .min = 1, .max = 1000,
+     .help = "An `rbf` policy's basis functions."},
+    {POLICY(goal, SETTING_NAMED), .item_size = sizeof(Goal), .max = MAX_STATES,
+     .help = "Where to be. The search then lowers a saturating cost, in place of raising the "
+             "reward."},
+    {"controller.goal.NAME", SETTING_SECTION, .shorthand = "at", .required = true},
+    {"controller.goal.NAME.of", SETTING_FORMULA, offsetof(Goal, of),
+     .help = "What is aimed, if NAME is not a state: a weighted sum of states, and of sines and "
+             "cosines of angles."},
+    {"controller.goal.NAME.at", SETTING_FORMULA, offsetof(Goal, at), .required = true,
+     .help = "Its target, which may use parameters."},
+    {"controller.goal.NAME.width", SETTING_NUMBER, offsetof(Goal, width), .fallback = "auto",
+     POSITIVE,
+     .help = "The distance at which the cost is 0.39 of its most. `auto` is half the data's RMS "
+             "distance from the target."},
+    {POLICY(propagate_noise, SETTING_CHOICE), .fallback = "true", .choices = "false true",
+     .help = "Add the model's noise to the state at each predicted step. `model.min_noise_sd` "
+             "helps only if this is on."},
+    {POLICY(starts, SETTING_COUNT), .fallback = "8", .min = 1, .max = 256,
+     .help = "The most Gaussians that a wide start is split into."},
+    {POLICY(optimizer, SETTING_CHOICE), .fallback = "lbfgs", .choices = "lbfgs adam",
+     .help = "What improves the policy."},
+    {POLICY(epochs, SETTING_COUNT), .fallback = "100", .min = 1, .max = 1e6,
+     .help = "Evaluations of the gradient in one descent."},
+    {POLICY(learning_rate, SETTING_NUMBER), .fallback = "0.01", POSITIVE,
+     .help = "Adam's rate, and with `lambda`, that of the multipliers."},
+    {POLICY(restarts, SETTING_COUNT), .fallback = "1", .max = 256,
+     .help = "Fresh policies that each round tries beside the current one."},
+    {POLICY(rounds, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 10000,
+     .help = "Rounds of search after each fit. `auto` is more for the last fit than for one "
+             "between episodes."},
+    {POLICY(lambda, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
+     .help = "Where each budget's multiplier starts, with no cap. `auto` starts at 0, and is "
+             "capped so that giving up never pays."},
+    {POLICY(termination_penalty, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
+     .help = "The cost of each decision lost to `terminate`. `auto` is 1 with a goal, and "
+             "otherwise 0 or the worst in the data. Use 0 if ending is the goal."},
 
     {"evaluate", SETTING_SECTION, .adjustable = true},
     {"evaluate.episodes", SETTING_COUNT, AT(evaluate.episodes), .fallback = "5", .max = 100000,
      .help = "Episodes on the plant; 0 for none."},
-    {"evaluate.perturb", SETTING_REFUSED, .help = "perturbed evaluation is not supported yet"},
+    {"evaluate.perturb", SETTING_SECTION, .shorthand = "both",
+     .help = "Makes the plant differ from the one that was learnt. A lone number is `both`."},
+    {"evaluate.perturb.both", SETTING_NUMBER, AT(evaluate.perturb.both), NOT_NEGATIVE,
+     .help = "The value of either key below that is not given."},
+    {"evaluate.perturb.parameters", SETTING_NUMBER, AT(evaluate.perturb.parameters), NOT_NEGATIVE,
+     .help = "The relative SD of each of `plant.parameters`, drawn anew for each episode."},
+    {"evaluate.perturb.sensors", SETTING_NAMED, AT(evaluate.perturb.sensors), BY_STATE,
+     .help = "The SD of more noise on what the controller sees, in the states' own units: one "
+             "number for all, or a map by state."},
+    {"evaluate.perturb.sensors.NAME", STATE_SD},
 };
 // clang-format on
 

@@ -85,6 +85,13 @@ size_t find_name(const void *items, size_t count, size_t item_size, const char *
     return index;
 }
 
+double task_state_number(const Task *task, const NamedNumbers *numbers, size_t state,
+                         double otherwise) {
+    size_t index = FIND_NAME(*numbers, task->state.items[state].text);
+    index = index < numbers->count ? index : FIND_NAME(*numbers, EVERY_STATE);
+    return index < numbers->count ? numbers->items[index].value : otherwise;
+}
+
 double *task_parameters(const Task *task, Arena *arena) {
     const NamedNumbers *plant = &task->plant.parameters;
     double *values = ALLOCATE(arena, double, plant_parameter_slot(task) + plant->count);

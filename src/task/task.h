@@ -3,6 +3,7 @@
 
 #include "core/buffer.h"
 #include "formula/formula.h"
+#include "optimise/minimise.h"
 
 // A setting that is `auto` or absent holds NaN if it is a number, and 0 if it is a count.
 
@@ -62,6 +63,7 @@ typedef struct {
     NamedNumbers parameters;
     Definitions let, next, rate; // `next` and `rate` are put in the order of the states
     size_t steps;
+    NamedNumbers sensor_sd;
 } PlantSettings;
 
 typedef enum { TIME_AUTO, TIME_S, TIME_MS, TIME_US, TIME_NS, TIME_MIN, TIME_H } TimeUnit;
@@ -80,7 +82,7 @@ typedef struct {
 } DataSettings;
 
 typedef enum { SWITCH_AUTO, SWITCH_OFF, SWITCH_ON } Switch;
-typedef enum { MODEL_ENSEMBLE } ModelKind;
+typedef enum { MODEL_ENSEMBLE, MODEL_GP } ModelKind;
 typedef enum { LOSS_BALANCED, LOSS_ONE_STEP } Loss;
 
 typedef struct {
@@ -91,12 +93,24 @@ typedef struct {
     double learning_rate, weight_decay, holdout;
 } EnsembleSettings;
 
+typedef enum { GP_OPTIMIZER_AUTO, GP_OPTIMIZER_LBFGS, GP_OPTIMIZER_ADAM } GpOptimizer;
+
+typedef struct {
+    int approximation; // an Approximation
+    size_t inducing, epochs;
+    int learn_inducing; // true or false
+    NamedNumbers min_noise_sd;
+    GpOptimizer optimizer;
+    double learning_rate;
+} GpSettings;
+
 typedef struct {
     ModelKind kind;
     EnsembleSettings ensemble;
+    GpSettings gp;
 } ModelSettings;
 
-typedef enum { CONTROLLER_PLANNER } ControllerKind;
+typedef enum { CONTROLLER_PLANNER, CONTROLLER_POLICY } ControllerKind;
 typedef enum { SEARCH_ICEM, SEARCH_CEM, SEARCH_MPPI } Search;
 typedef enum { PROPAGATION_TS_INF, PROPAGATION_TS1 } Propagation;
 typedef enum { SPREAD_AUTO, SPREAD_EPISTEMIC, SPREAD_TOTAL } Spread;
@@ -114,14 +128,42 @@ typedef struct {
 } PlannerSettings;
 
 typedef struct {
+    Label name;
+    Expression of, at; // without `of`, the name is a state's
+    double width;
+} Goal;
+
+typedef enum { FORM_RBF, FORM_LINEAR } PolicyForm;
+
+typedef struct {
+    PolicyForm form;
+    size_t basis, starts, rounds, restarts, epochs;
+    LIST_OF(Goal) goal;
+    int propagate_noise; // true or false
+    Optimizer optimizer;
+    double learning_rate, lambda, termination_penalty;
+} PolicySettings;
+
+typedef struct {
     ControllerKind kind;
     size_t horizon;
     Switch guard;
     PlannerSettings planner;
+    PolicySettings policy;
 } ControllerSettings;
 
 typedef struct {
     size_t episodes;
+} LearnSettings;
+
+typedef struct {
+    double both, parameters;
+    NamedNumbers sensors;
+} Perturbation;
+
+typedef struct {
+    size_t episodes;
+    Perturbation perturb;
 } EvaluateSettings;
 
 // The lists are shared between copies and never change. A copy's own numbers may, as `auto`
@@ -137,6 +179,7 @@ typedef struct prudent_task {
     LIST_OF(Start) start;
     PlantSettings plant;
     DataSettings data;
+    LearnSettings learn;
     ModelSettings model;
     ControllerSettings controller;
     EvaluateSettings evaluate;
@@ -169,6 +212,13 @@ Place task_place(const Task *task, const char *key);
 // The index of the item called `name` in a list, or the list's count.
 #define FIND_NAME(list, name) find_name((list).items, (list).count, sizeof *(list).items, name)
 size_t find_name(const void *items, size_t count, size_t item_size, const char *name);
+
+// In a list of numbers by state, this name stands for every state that is not named.
+#define EVERY_STATE "*"
+
+// A state's number in such a list, or `otherwise`.
+double task_state_number(const Task *task, const NamedNumbers *numbers, size_t state,
+                         double otherwise);
 
 // Every formula takes its inputs in the same slots: the states, the actions, the next states, and
 // then any of its own. In `terminate` and hazards, a state's name means the next state.
@@ -208,11 +258,17 @@ static inline double task_period(const Task *task) {
     return task->dt * (double)task->repeat;
 }
 
+// The decisions in an episode on the plant.
+static inline size_t task_decisions(const Task *task) {
+    return (task->plant.steps + task->repeat - 1) / task->repeat;
+}
+
 // The share of the data on which the model's error is measured.
 static inline double task_holdout(const Task *task) {
     return task->model.kind == MODEL_ENSEMBLE ? task->model.ensemble.holdout : 0.1;
 }
 
 static inline bool task_is_guarded(const Task *task) {
-    return task->controller.guard != SWITCH_OFF;
+    bool usually = task->controller.kind == CONTROLLER_PLANNER && !task->learn.episodes;
+    return task->controller.guard == SWITCH_AUTO ? usually : task->controller.guard == SWITCH_ON;
 }

@@ -84,6 +84,9 @@ static int add_section(Writer *writer, const Setting *section, const char *base)
 }
 
 static int add_named(Writer *writer, const Setting *setting, AnyList list) {
+    if (list.count == 1 && setting->shorthand &&
+        strcmp(((const Label *)list.items)->text, setting->shorthand) == 0)
+        return add_setting(writer, setting_next_child(setting, NULL), list.items);
     int map = add_map(writer);
     for (size_t i = 0; i < list.count; i++) {
         const char *item = list.items + i * setting->item_size;

@@ -1,7 +1,7 @@
 #include "control/planner/feedback.h"
 #include "control/planner/planner.h"
-#include "control/planner/response.h"
 #include "control/planner/rollout.h"
+#include "control/response.h"
 #include "core/random.h"
 
 enum { PLANS = 256 };

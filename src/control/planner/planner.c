@@ -176,4 +176,4 @@ static prudent_plan plan(void *self) {
     return (prudent_plan){rollouts->horizon, planner->chosen, planner->path};
 }
 
-const ControlMethods planner_methods = {check, planner_calibrate, create, reset, act, plan};
+const ControlMethods planner_methods = {check, planner_calibrate, create, reset, act, plan, NULL};

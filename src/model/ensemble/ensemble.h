@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/ensemble/network.h"
-#include "model/ensemble/scaling.h"
 #include "model/model.h"
+#include "model/scaling.h"
 
 extern const ModelMethods ensemble_methods;
 

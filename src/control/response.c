@@ -1,4 +1,4 @@
-#include "control/planner/response.h"
+#include "control/response.h"
 
 #include <string.h>
 enum { STARTS = 8, STEPS = 100, SHORTEST_HORIZON = 40 };

@@ -1,7 +1,8 @@
-// Between the user's units and those of the networks.
+// Between the user's units and those in which a model is fitted.
 #pragma once
 
 #include "data/transitions.h"
+#include "kernels/matrix.h"
 
 // The features are the states, with an angle as its sine and cosine, and then the actions. Each
 // becomes (feature - mean) * scale, where the scale of one that never moved is 0. A network's
@@ -11,6 +12,14 @@ typedef struct {
     const bool *is_angle;
     const double *feature_mean, *feature_scale, *change_mean, *change_sd;
 } Scaling;
+
+// Without the actions.
+static inline size_t feature_count(const Task *task) {
+    return task->state.count + task->angles.count;
+}
+
+// Writes the first rows of `features`, in the user's units, for each column of `states`.
+void fill_features(const bool *is_angle, Matrix states, Matrix features);
 
 // The most particles that scaling_features takes at once.
 enum { SCALING_BLOCK = 48 };

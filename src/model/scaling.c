@@ -1,4 +1,4 @@
-#include "model/ensemble/scaling.h"
+#include "model/scaling.h"
 
 #include "kernels/kernels.h"
 
@@ -8,7 +8,16 @@
 static const double WILDEST = 1e4;
 
 static size_t count_features(const Task *task) {
-    return task->state.count + task->angles.count + task->action.count;
+    return feature_count(task) + task->action.count;
+}
+
+void fill_features(const bool *is_angle, Matrix states, Matrix features) {
+    for (size_t s = 0, row = 0; s < states.rows; row += 1 + is_angle[s++])
+        if (is_angle[s])
+            kernels()->sincos(matrix_row(states, s), states.columns, matrix_row(features, row),
+                              matrix_row(features, row + 1));
+        else
+            matrix_copy(matrix_rows(features, row, 1), matrix_rows(states, s, 1));
 }
 
 // Movement at the level of rounding is none.

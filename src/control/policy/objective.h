@@ -1,0 +1,17 @@
+// What the search sees of a model: the cost and the risks that a law is expected to run up.
+#pragma once
+
+#include "control/policy/law.h"
+
+// It owns scratch memory, so each thread needs its own.
+typedef struct Objective Objective;
+struct Objective {
+    size_t risks;
+    Law law, gradient; // the search writes the first, and reads the second
+
+    // Writes the law's cost and then each risk, summed over the horizon. They may be NaN.
+    void (*predict)(Objective *objective, double *values);
+
+    // Writes the gradient of weights . values for the last prediction, which was finite.
+    void (*differentiate)(Objective *objective, const double *weights);
+};

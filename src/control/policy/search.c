@@ -1,0 +1,212 @@
+// A budget can often be met by doing nothing, and at a high enough price that is the optimum. So
+// each price is capped at a share of what the policy gains over staying idle. Only at the end are
+// the caps lifted, and that is kept if it meets the budgets without giving up.
+#include "control/policy/search.h"
+
+#include "core/numeric.h"
+
+// Of the gain over staying idle: the most that risks may be charged, and the most that may be lost
+// to meet the budgets.
+static const double CAPPED_SHARE = 0.25, AFFORDABLE_SHARE = 0.5;
+
+// In steps' costs. At this price it never pays to stay inside a hazard.
+static const double DWELLING_PRICE = 1.5;
+
+// In steps' costs, for a risk that is twice its budget.
+static const double ASCENT_RATE = 0.5;
+
+enum { LIFTS = 6 };
+
+// The candidates. Fresh ones follow.
+enum { BEST, SPARE, FRESH };
+
+typedef struct {
+    const PolicySearch *search;
+    SearchResult *result;
+    Candidates all;
+    Candidate *best;
+    Price *prices; // those by which candidates are compared
+    Law mirrored;
+} Searcher;
+
+size_t search_width(size_t restarts) {
+    return FRESH + restarts;
+}
+
+static bool meets_budgets(const Searcher *self, const Candidate *candidate) {
+    bool met = isfinite(candidate->values[0]);
+    for (size_t k = 0; k < self->all.risks; k++)
+        met &= budget_is_met(self->prices[k].budget, candidate->values[1 + k]);
+    return met;
+}
+
+static void enlist(const Searcher *self, Candidate *candidate, bool priced) {
+    candidate->epochs = self->search->epochs;
+    for (size_t k = 0; k < self->all.risks; k++)
+        candidate->prices[k] = priced ? self->prices[k] : (Price){0};
+}
+
+static void start_fresh(const Searcher *self, Candidate *candidate, size_t number) {
+    const PolicySearch *search = self->search;
+    Random random = random_stream(search->key, RANDOM_POLICY, number);
+    law_randomise(&self->result->law, search->improvement.frame, search->visited, &random);
+    law_to_parameters(&self->result->law, search->improvement.frame, candidate->parameters);
+}
+
+// A plant is often symmetric where its hazards are not, and descent cannot cross to the other side.
+static void start_mirrored(const Searcher *self, Candidate *candidate, const Candidate *original) {
+    Frame frame = self->search->improvement.frame;
+    law_from_parameters(&self->result->law, frame, original->parameters);
+    law_mirror(&self->result->law, self->search->mirror, &self->mirrored);
+    law_to_parameters(&self->mirrored, frame, candidate->parameters);
+}
+
+// With no prices, this is the one that costs least.
+static Candidate *leader(const Searcher *self, bool priced) {
+    size_t risks = priced ? self->all.risks : 0;
+    Candidate *best = self->best;
+    for (Candidate *other = best + 1; other < self->all.items + self->all.count; other++)
+        if (lagrangian(self->prices, risks, other->values, NULL) <
+            lagrangian(self->prices, risks, best->values, NULL))
+            best = other;
+    return best;
+}
+
+static void set_caps(const Searcher *self, const Candidate *boldest, double least_cap) {
+    double gain = self->search->idle_cost - boldest->values[0], broken = 0;
+    for (size_t k = 0; k < self->all.risks; k++)
+        broken += !budget_is_met(self->prices[k].budget, boldest->values[1 + k]);
+    for (size_t k = 0; k < self->all.risks; k++) {
+        Price *price = &self->prices[k];
+        double risk = fmax(boldest->values[1 + k], fmax(price->budget, LEAST_BUDGET));
+        price->cap = fmax(CAPPED_SHARE * gain / (risk * fmax(broken, 1)), least_cap);
+        price->multiplier = fmin(price->multiplier, price->cap);
+    }
+}
+
+static void ascend(const Searcher *self, const Candidate *candidate) {
+    for (size_t k = 0; k < self->all.risks; k++) {
+        self->prices[k] = candidate->prices[k];
+        price_ascend(&self->prices[k], self->prices[k].stiffness, candidate->values[1 + k]);
+    }
+}
+
+// Fresh laws have first been improved at no price, so that they find the goal at all.
+static void price_risks(Searcher *self, double least_cap) {
+    Candidate *spare = &self->all.items[SPARE];
+    if (self->search->capped)
+        set_caps(self, leader(self, false), least_cap);
+    const Candidate *ahead = leader(self, true);
+    if (self->search->restarts && !meets_budgets(self, ahead)) {
+        start_mirrored(self, spare, ahead);
+        enlist(self, spare, true);
+    }
+    for (size_t i = 0; i < self->all.count; i++)
+        if (i != SPARE)
+            enlist(self, &self->all.items[i], true);
+    candidates_improve(&self->all);
+}
+
+static void run_round(Searcher *self, size_t round, double least_cap) {
+    bool new = round == 0 && !self->result->resumed;
+    size_t first_number = round * self->all.count;
+    self->all.items[SPARE].values[0] = INFINITY;
+    for (size_t i = 0; i < self->all.count; i++)
+        if (i >= FRESH || (i == BEST && new)) {
+            start_fresh(self, &self->all.items[i], first_number + i);
+            if (self->search->capped || !self->all.risks)
+                enlist(self, &self->all.items[i], false);
+        }
+    if (!self->all.risks)
+        enlist(self, self->best, false);
+    candidates_improve(&self->all);
+    if (self->all.risks)
+        price_risks(self, least_cap);
+    candidate_copy(&self->all, self->best, leader(self, true));
+    ascend(self, self->best);
+}
+
+// Where little is gained over staying idle, there is nothing to give up.
+static bool gives_up(const Searcher *self, const Candidate *candidate) {
+    double gain = self->search->idle_cost - self->best->values[0];
+    double loss = candidate->values[0] - self->best->values[0];
+    return gain > 2 * self->search->step_cost && loss > AFFORDABLE_SHARE * gain;
+}
+
+static void lift_caps(Searcher *self) {
+    Candidate *trial = &self->all.items[SPARE];
+    candidate_copy(&self->all, trial, self->best);
+    for (int lift = 0; lift < LIFTS && !meets_budgets(self, self->best); lift++) {
+        for (size_t k = 0; k < self->all.risks; k++) {
+            self->prices[k].cap *= 4;
+            self->prices[k].stiffness *= 4;
+        }
+        enlist(self, trial, true);
+        candidates_improve(&self->all);
+        if (gives_up(self, trial))
+            return;
+        ascend(self, trial);
+        if (meets_budgets(self, trial))
+            candidate_copy(&self->all, self->best, trial);
+    }
+}
+
+static void begin(Searcher *self) {
+    const PolicySearch *search = self->search;
+    const SearchResult *result = self->result;
+    bool stiff = self->all.improvement.ascent_rate == 0;
+    for (size_t k = 0; k < self->all.risks; k++) {
+        double budget = search->budgets[k];
+        double stiffness = ASCENT_RATE * search->step_cost / clamp(budget, 0.1, 1);
+        self->prices[k] = (Price){budget, result->multipliers[k], stiff ? stiffness : 0, INFINITY};
+    }
+    if (result->resumed) {
+        law_to_parameters(&result->law, search->improvement.frame, self->best->parameters);
+        candidate_predict(&self->all, self->best);
+    }
+}
+
+static prudent_status run(Searcher *self, const prudent_options *options, prudent_error *error) {
+    const PolicySearch *search = self->search;
+    SearchResult *result = self->result;
+    const char *stage = "searching for a policy";
+    begin(self);
+    for (size_t round = 0; round < search->rounds; round++) {
+        TRY(work_progress(options, stage, (double)round / (double)search->rounds, error));
+        bool final = search->last && 2 * (round + 1) > search->rounds;
+        run_round(self, round, final ? DWELLING_PRICE * search->step_cost : 0);
+    }
+    if (isinf(self->best->values[0]))
+        return FAIL(error, PRUDENT_FAILED, "no policy has a finite cost under the model");
+    for (size_t k = 0; k < self->all.risks; k++)
+        result->multipliers[k] = self->prices[k].multiplier;
+    if (search->last && self->search->capped)
+        lift_caps(self);
+
+    law_from_parameters(&result->law, search->improvement.frame, self->best->parameters);
+    for (size_t k = 0; k <= self->all.risks; k++)
+        result->values[k] = self->best->values[k];
+    for (size_t i = 0; i < self->all.count; i++)
+        result->evaluations += self->all.items[i].evaluations;
+    return work_progress(options, stage, 1, error);
+}
+
+prudent_status policy_search(const PolicySearch *search, const prudent_options *options,
+                             SearchResult *result, prudent_error *error) {
+    Improvement improvement = search->improvement;
+    bool as_printed = improvement.optimizer == OPTIMIZER_ADAM && !search->capped;
+    improvement.ascent_rate = as_printed ? improvement.learning_rate : 0;
+
+    Arena arena = {0};
+    const Expansion *shape = &result->law.basis;
+    Searcher self = {search, result,
+                     candidates_create(&arena, &improvement, search_width(search->restarts)),
+                     .mirrored = law_allocate(&arena, shape->inputs, shape->outputs, shape->count)};
+    self.best = self.all.items;
+    self.prices = ALLOCATE(&arena, Price, self.all.risks);
+    prudent_status status = arena_status(&arena, error);
+    if (status == PRUDENT_OK)
+        status = run(&self, options, error);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,125 @@
+// Each stage against Monte Carlo, which shares only the function's definition with it.
+#include "control/policy/law.h"
+#include "core/numeric.h"
+#include "support/check.h"
+#include "support/moments.h"
+
+enum { DRAWS = 60000, MOST = 12 };
+
+static Arena arena;
+static Random draws = {11, 0};
+
+typedef void Function(const void *context, const double *x, double *y);
+
+// Within five standard errors of the mean of the rows' product.
+static void assert_mean_product(double value, const double *a, const double *b) {
+    static double products[DRAWS];
+    vector_multiply(products, a, b, DRAWS);
+    Summary sample = summarise(products, DRAWS, 1);
+    assert_near(value, sample.mean, 5 * sample.sd / sqrt(DRAWS) + 1e-12);
+}
+
+static void check_stage(Stage *stage, size_t rank, Function *function, const void *context) {
+    size_t inputs = stage->inputs, outputs = stage->outputs;
+    Population population = random_gaussian(&arena, inputs, rank, 0.7, &draws);
+    Moments moments = run_stage(&arena, stage, population.gaussian).moments;
+    Matrix cross = matrix_allocate(&arena, outputs, inputs);
+    matrix_multiply(cross, 1, moments.slope, population.gaussian.covariance);
+
+    // Rows of 1, and of the inputs and outputs less the means that are claimed for them.
+    Matrix sample = matrix_allocate(&arena, 1 + inputs + outputs, DRAWS);
+    for (size_t i = 0; i < DRAWS; i++) {
+        double x[MOST] = {0}, y[MOST] = {0};
+        draw_point(&population, &draws, x);
+        function(context, x, y);
+        AT(sample, 0, i) = 1;
+        for (size_t d = 0; d < inputs; d++)
+            AT(sample, 1 + d, i) = x[d] - population.gaussian.mean[d];
+        for (size_t a = 0; a < outputs; a++)
+            AT(sample, 1 + inputs + a, i) = y[a] - moments.output.mean[a];
+    }
+    for (size_t a = 0; a < outputs; a++)
+        for (size_t k = 0; k < sample.rows; k++)
+            assert_mean_product(k == 0        ? 0
+                                : k <= inputs ? AT(cross, a, k - 1)
+                                              : AT(moments.output.covariance, a, k - 1 - inputs),
+                                matrix_row(sample, 1 + inputs + a), matrix_row(sample, k));
+}
+
+typedef struct {
+    Expansion posterior;
+    double *work;
+} Gp;
+
+static void draw_from_gp(const void *context, const double *x, double *y) {
+    const Gp *gp = context;
+    for (size_t a = 0; a < gp->posterior.outputs; a++) {
+        double variance = 0;
+        expansion_predict(&gp->posterior, a, matrix_of(x, gp->posterior.inputs, 1), gp->work, &y[a],
+                          &variance);
+        y[a] += sqrt(variance) * random_normal(&draws);
+    }
+}
+
+TEST(a_gp_agrees_with_monte_carlo) {
+    static const size_t SHAPES[][3] = {{1, 1, 1}, {4, 3, 2}, {10, 2, 10}}; // inputs, outputs, rank
+    for (size_t k = 0; k < COUNT_OF(SHAPES); k++) {
+        Gp gp = {.posterior =
+                     random_expansion(&arena, SHAPES[k][0], SHAPES[k][1], 13, true, &draws)};
+        gp.work = ALLOCATE(&arena, double, expansion_scratch(&gp.posterior, 1));
+        check_stage(expansion_stage(&arena, &gp.posterior, NULL), SHAPES[k][2], draw_from_gp, &gp);
+        arena_free(&arena);
+    }
+}
+
+static void apply_law(const void *context, const double *x, double *y) {
+    double heights[MOST];
+    law_apply(context, x, heights, y);
+}
+
+TEST(laws_agree_with_monte_carlo) {
+    Law law = law_allocate(&arena, 3, 2, 0), gradient = law_allocate(&arena, 3, 2, 9);
+    fill_normal(law.linear.gain, 1, &draws);
+    law.linear.bias[1] = 4;
+    check_stage(affine_stage(&arena, &law.linear, NULL), 3, apply_law, &law);
+    law.basis = random_expansion(&arena, 3, 2, 9, false, &draws);
+    check_stage(expansion_stage(&arena, &law.basis, &gradient.basis), 3, apply_law, &law);
+
+    // Equal centres.
+    matrix_clear(law.basis.centres);
+    check_stage(expansion_stage(&arena, &law.basis, &gradient.basis), 2, apply_law, &law);
+    arena_free(&arena);
+}
+
+static const double LOW[] = {-2, 0, 3}, HIGH[] = {2, 5, 3};
+
+static void squash(const void *context, const double *x, double *y) {
+    (void)context;
+    for (size_t a = 0; a < COUNT_OF(LOW); a++)
+        y[a] = law_squash(x[a], LOW[a], HIGH[a]);
+}
+
+static void sines_and_cosines(const void *context, const double *x, double *y) {
+    (void)context;
+    for (size_t i = 0; i < 3; i++) {
+        y[2 * i] = sin(x[i]);
+        y[2 * i + 1] = cos(x[i]);
+    }
+}
+
+TEST(squashing_and_angles_agree_with_monte_carlo) {
+    for (size_t rank = 1; rank <= 3; rank += 2) {
+        check_stage(squash_stage(&arena, 3, LOW, HIGH), rank, squash, NULL);
+        check_stage(angle_stage(&arena, 3), rank, sines_and_cosines, NULL);
+    }
+    arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gp_agrees_with_monte_carlo),
+        cmocka_unit_test(laws_agree_with_monte_carlo),
+        cmocka_unit_test(squashing_and_angles_agree_with_monte_carlo),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,139 @@
+#include "core/numeric.h"
+#include "support/check.h"
+#include "support/moments.h"
+
+static Arena arena;
+static Random draws = {3, 0};
+
+// Unpadded, so that the sanitizers see any access past the end.
+static Matrix random_matrix(size_t rows, size_t columns, double sd) {
+    Matrix matrix = matrix_of(ALLOCATE(&arena, double, rows *columns), rows, columns);
+    fill_normal(matrix, sd, &draws);
+    return matrix;
+}
+
+static Matrix copy_of(Matrix matrix) {
+    Matrix copy = random_matrix(matrix.rows, matrix.columns, 0);
+    matrix_copy(copy, matrix);
+    return copy;
+}
+
+static void assert_same(Matrix got, Matrix expected, double tolerance) {
+    for (size_t i = 0; i < got.rows; i++)
+        for (size_t j = 0; j < got.columns; j++)
+            assert_near(AT(got, i, j), AT(expected, i, j), tolerance);
+}
+
+static void check_products(const Kernels *fast, size_t rows, size_t columns, size_t depth) {
+    for (int variant = 0; variant < 6; variant++) {
+        bool dots = variant >= 4, crossed = !dots && variant >= 2;
+        Product product = {random_matrix(rows, columns, 1),
+                           crossed ? random_matrix(depth, rows, 1) : random_matrix(rows, depth, 1),
+                           dots ? random_matrix(columns, depth, 1)
+                                : random_matrix(depth, columns, 1),
+                           -0.7,
+                           variant % 2,
+                           crossed};
+        Product plain = product;
+        plain.result = copy_of(product.result);
+        (dots ? fast->dot_rows : fast->multiply)(&product);
+        (dots ? reference_dot_rows : reference_multiply)(&plain);
+        assert_same(product.result, plain.result, 1e-13);
+    }
+    arena_free(&arena);
+}
+
+TEST(products_agree_at_every_size_about_a_tile) {
+    for (size_t set = 0; kernels_available(set); set++)
+        for (size_t rows = 1; rows <= 9; rows++)
+            for (size_t columns = 1; columns <= 66; columns += 1 + columns / 10)
+                check_products(kernels_available(set), rows, columns, (rows + columns) % 19);
+}
+
+TEST(bumps_are_exact_down_to_underflow) {
+    enum { COUNT = 1003 };
+    Matrix points = random_matrix(1, COUNT, 12), heights = random_matrix(1, COUNT, 1);
+    points.at[0] = 0;
+    points.at[1] = 1e300;
+    for (size_t set = 0; kernels_available(set); set++) {
+        kernels_available(set)->bumps(points, (double[]){0}, (double[]){1}, heights.at);
+        for (size_t j = 0; j < COUNT; j++) {
+            double exponent = fmin(square(points.at[j]) / 2, 1000), expected = exp(-exponent);
+            assert_near(heights.at[j], expected, 5e-16 * (1 + exponent) * expected + 1e-307);
+        }
+    }
+    arena_free(&arena);
+}
+
+static void check_pairs(const Kernels *fast, size_t dimensions, size_t count, bool triangular) {
+    size_t stride = round_up(count, STRIP);
+    Matrix weights = matrix_allocate(&arena, 2, count), triangle = random_matrix(stride, count, 0);
+    fill_normal(weights, 1, &draws);
+    for (size_t j = 0; j < count; j++)
+        for (size_t i = 0; i <= j; i++)
+            triangle.at[triangle_entry(count, i, j)] = random_normal(&draws);
+    Matrix got = matrix_allocate(&arena, 2 + dimensions, count);
+    Matrix expected = matrix_allocate(&arena, 2 + dimensions, count);
+    PairSums pairs = {dimensions,
+                      count,
+                      stride,
+                      random_matrix(2 + dimensions, stride, 0.5).at,
+                      random_matrix(dimensions, stride, 0.5).at,
+                      matrix_row(weights, 0),
+                      matrix_row(weights, 1),
+                      triangular ? triangle.at : NULL,
+                      got.at,
+                      matrix_row(got, 1),
+                      random_matrix(STRIP, stride, 1).at};
+    fast->pair_sums(&pairs);
+    pairs.row_sums = expected.at;
+    pairs.column_sums = matrix_row(expected, 1);
+    reference_pair_sums(&pairs);
+    assert_same(got, expected, 1e-12);
+    arena_free(&arena);
+}
+
+TEST(pair_sums_agree_in_any_dimension) {
+    for (size_t set = 0; kernels_available(set); set++)
+        for (size_t dimensions = 1; dimensions <= 11; dimensions++)
+            for (size_t count = 1; count <= 26; count++) {
+                check_pairs(kernels_available(set), dimensions, count, false);
+                check_pairs(kernels_available(set), dimensions, count, true);
+            }
+}
+
+TEST(factors_solve_and_invert) {
+    for (size_t size = 1; size <= 70; size += 1 + size / 9) {
+        Matrix root = random_matrix(size, size, 0.3), identity = random_matrix(size, size, 0);
+        matrix_set_identity(identity);
+        Matrix matrix = copy_of(identity), inverse = copy_of(root), product = copy_of(root);
+        matrix_add_cross(matrix, 1, root, root);
+        Matrix factor = copy_of(matrix), solved = copy_of(matrix), small = copy_of(matrix);
+        assert_true(matrix_factorise(factor));
+        factor_solve_transposed(factor, solved);
+        assert_same(solved, factor, 1e-12);
+        factor_solve(factor, solved);
+        assert_same(solved, identity, 1e-12);
+
+        factor_invert(factor, inverse, product);
+        matrix_multiply(product, 1, inverse, matrix);
+        assert_same(product, identity, 1e-12);
+        assert_near(matrix_invert_small(small), factor_log_determinant(factor), 1e-11);
+        assert_same(small, inverse, 1e-12);
+
+        AT(matrix, size - 1, size - 1) = -1;
+        assert_true(isnan(matrix_invert_small(copy_of(matrix))));
+        assert_false(matrix_factorise(matrix));
+        arena_free(&arena);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(products_agree_at_every_size_about_a_tile),
+        cmocka_unit_test(bumps_are_exact_down_to_underflow),
+        cmocka_unit_test(pair_sums_agree_in_any_dimension),
+        cmocka_unit_test(factors_solve_and_invert),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
