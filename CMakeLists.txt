@@ -61,6 +61,9 @@ add_library(prudent SHARED ${objects})
 add_library(prudent::prudent ALIAS prudent)
 target_link_libraries(prudent PRIVATE $<BUILD_INTERFACE:internal>)
 target_include_directories(prudent PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# GCC exports the copies that target_clones makes, whatever their visibility.
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: prudent_*; local: *; };")
+target_link_options(prudent PRIVATE -Wl,--version-script=${PROJECT_BINARY_DIR}/exports.map)
 set_target_properties(prudent PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)

@@ -15,6 +15,14 @@ PRUDENT = Path(os.environ.get("PRUDENT_BUILD", ROOT / "build")) / "prudent"
 
 Settings = Mapping[str, object]
 
+# Table 1 of Webster and Flach, for the built-in cart-pole.
+PAPER_SETTINGS: Settings = {
+    "model": "{members: 4, hidden: [200, 200, 200], activation: relu, epochs: 50, batch: 32,"
+    " learning_rate: 0.001, weight_decay: 0.00005, loss: one_step, holdout: 0.05}",
+    "controller": "{search: cem, guard: false, horizon: 10, iterations: 5, population: 200,"
+    " elite_ratio: 0.3, alpha: 0.1, particles: 12, uncertainty: total, beta: 0.2}",
+}
+
 
 def command(*words: object, settings: Settings | None = None) -> list[str]:
     flags = [f"--set={key}={value}" for key, value in (settings or {}).items()]

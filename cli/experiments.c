@@ -49,7 +49,7 @@ static prudent_status claim_folder(const char *task, char *folder, prudent_error
 static int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
                     const char *written, const prudent_error *error) {
     progress_clear();
-    if (result)
+    if (result && !status)
         fputs((arguments->json ? prudent_result_json : prudent_result_text)(result), stdout);
     prudent_result_free(result);
     int printed = finish_output();

@@ -33,7 +33,7 @@ foreach(script ${test_scripts})
   string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1_\\2" name ${script})
   add_test(NAME ${name} COMMAND ${python} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
-                       ENVIRONMENT "PRUDENT_BUILD=${PROJECT_BINARY_DIR}")
+                       ENVIRONMENT "PRUDENT_BUILD=${PROJECT_BINARY_DIR};OMP_NUM_THREADS=1")
   if(script MATCHES "^command/")
     set_tests_properties(${name} PROPERTIES LABELS sanitized)
   elseif(script MATCHES "^package/")

@@ -67,6 +67,19 @@ static void release_pool_at_fork(void) {
     pthread_atfork(release_pool, NULL, NULL);
 }
 
+static void mind_forks(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, release_pool_at_fork);
+}
+
+void work_prepare(int threads) {
+    if (threads <= 1 || omp_in_parallel())
+        return;
+    mind_forks();
+#pragma omp parallel num_threads(threads)
+    set_float_mode(float_mode());
+}
+
 static double processor_seconds(void) {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
@@ -95,8 +108,7 @@ void work_parallel(int threads, size_t count, WorkItem *do_item, void *context) 
         return;
     }
 
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, release_pool_at_fork);
+    mind_forks();
     double began = seconds_now(), working_seconds = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : working_seconds)
     {

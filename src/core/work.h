@@ -10,6 +10,9 @@ prudent_options work_options(const prudent_options *given);
 prudent_status work_progress(const prudent_options *options, const char *stage, double fraction,
                              prudent_error *error);
 
+// Starts the threads now, so that work_parallel from this thread need not allocate.
+void work_prepare(int threads);
+
 // Does one item. `worker` is below the number of threads, and picks that thread's scratch memory.
 typedef void WorkItem(void *context, size_t item, int worker);
 

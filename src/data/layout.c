@@ -227,6 +227,13 @@ static prudent_status find_numbered(Finder *finder, Layout *layout, bool *found)
     return PRUDENT_OK;
 }
 
+static bool is_used(const Column *columns, size_t count, size_t field) {
+    bool used = false;
+    for (size_t i = 0; i < count; i++)
+        used |= columns[i].field == field;
+    return used;
+}
+
 static prudent_status explain(Finder *finder, Fields *header) {
     Place place = {finder->start->place.file, finder->nearest_number, 0};
     if (!finder->named)
@@ -241,9 +248,11 @@ static prudent_status explain(Finder *finder, Fields *header) {
          column++) {
         if (column->optional || column->field != NO_FIELD)
             continue;
-        Spelling spelling = {.word = column->heading, .nearest = "", .distance = SIZE_MAX};
+        Spelling spelling = {
+            .word = column->heading, .nearest = field_text(header, 0), .distance = SIZE_MAX};
         for (size_t field = 0; field < header->filled; field++)
-            spelling_offer(&spelling, field_text(header, field));
+            if (!is_used(finder->columns, finder->count, field))
+                spelling_offer(&spelling, field_text(header, field));
         return FAIL_AT(finder->error, place,
                        "there is no column '%.80s'; the nearest is '%.80s' (data.columns maps a "
                        "name to another heading, or to a column's number)",
@@ -277,12 +286,10 @@ prudent_status layout_find(const Lines *lines, Column *columns, size_t count, La
 const char *layout_unused_time(const Layout *layout, const Column *columns, size_t count) {
     for (size_t field = 0; field < layout->header.filled; field++) {
         const char *heading = field_text(&layout->header, field);
-        bool used = false;
-        for (size_t i = 0; i < count; i++)
-            used |= columns[i].field == field;
         bool is_unit = text_is_name(heading) && strlen(heading) > 3 && !strchr(heading, '_') &&
                        cell_time_unit(heading);
-        if (!used && (strcasestr(heading, "time") || strcasestr(heading, "stamp") || is_unit))
+        if (!is_used(columns, count, field) &&
+            (strcasestr(heading, "time") || strcasestr(heading, "stamp") || is_unit))
             return heading;
     }
     return NULL;

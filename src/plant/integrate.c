@@ -26,10 +26,18 @@ static double combine(const double *weights, size_t stages, const double *rates,
     return sum;
 }
 
-// Dry friction and the like switch without end, so a long struggle loosens the tolerance.
-static double tolerance_at(size_t attempt) {
-    size_t loosened = MIN(attempt / 50, 5);
-    return 1e-9 * pow(10, (double)loosened);
+// The largest error of any state as a multiple of what is allowed. That follows how fast the state
+// moves, so offsets and units do not matter.
+static double error_excess(const double *rates, const double *state, const double *fastest,
+                           size_t size, double step, double duration) {
+    double excess = 0;
+    for (size_t i = 0; i < size; i++) {
+        double speed = fastest[i] > 0 ? fastest[i] : fabs(rates[(STAGES - 1) * size + i]);
+        double allowed = 1e-9 * duration * speed + 1e-15 * fabs(state[i]) + 1e-300;
+        double error = fabs(step * combine(ERROR_WEIGHTS, STAGES, rates + i, size)) / allowed;
+        excess = isnan(error) ? INFINITY : MAX(excess, error);
+    }
+    return excess;
 }
 
 bool integrate(RateFunction *rate, void *context, size_t size, double duration, double *state,
@@ -40,24 +48,26 @@ bool integrate(RateFunction *rate, void *context, size_t size, double duration, 
     for (size_t i = 0; i < size; i++)
         fastest[i] = fabs(rates[i]);
 
-    double left = duration, step = duration;
+    // Rates that jump, as dry friction does, show in an error that only shrinks as fast as the
+    // step. They may do so without end, so from then on a short step is taken whatever its error.
+    double left = duration, step = duration, short_step = duration / 1000;
+    double refused_step = 0, refused_excess = 0;
+    bool jumps = false;
     for (size_t attempt = 0; attempt < MOST_ATTEMPTS && all_finite(rates, size); attempt++) {
-        step = MIN(step, left);
+        step = MIN(jumps ? MAX(step, short_step) : step, left);
         for (size_t stage = 1; stage < STAGES; stage++) {
             for (size_t i = 0; i < size; i++)
                 trial[i] = state[i] + step * combine(WEIGHTS[stage - 1], stage, rates + i, size);
             rate(context, trial, rates + stage * size);
         }
-
-        // The error is measured against how far a state moves, so offsets and units do not matter.
-        double excess = 0, tolerance = tolerance_at(attempt);
-        for (size_t i = 0; i < size; i++) {
-            double allowed = tolerance * duration * MAX(fastest[i], fabs(last_rates[i])) +
-                             1e-15 * fabs(state[i]) + 1e-300;
-            double error = fabs(step * combine(ERROR_WEIGHTS, STAGES, rates + i, size)) / allowed;
-            excess = isnan(error) ? INFINITY : MAX(excess, error);
-        }
-        if (excess <= 1) {
+        double excess = error_excess(rates, state, fastest, size, step, duration);
+        bool is_short = step <= short_step && isfinite(excess);
+        jumps |= is_short && excess > 1 && step < refused_step / 2 &&
+                 excess > refused_excess * square(step / refused_step);
+        bool accepted = excess <= 1 || (jumps && is_short);
+        refused_step = accepted ? 0 : step;
+        refused_excess = excess;
+        if (accepted) {
             memcpy(state, trial, size * sizeof *state);
             if (step == left)
                 return true;

@@ -92,10 +92,11 @@ prudent_status npz_read(const Buffer *bytes, Arrays *arrays, prudent_error *erro
     zip_source_t *source = zip_source_buffer_create(bytes->data, bytes->size, 0, NULL);
     if (!source)
         return FAIL_MEMORY(error);
-    zip_t *zip = bytes->size ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+    zip_t *zip =
+        bytes->size ? zip_open_from_source(source, ZIP_RDONLY | ZIP_CHECKCONS, NULL) : NULL;
     if (!zip) {
         zip_source_free(source);
-        return FAIL_AT(error, place, "it is not a controller.npz, or it has been cut short");
+        return FAIL_AT(error, place, "it is not a controller.npz, or it is damaged or cut short");
     }
 
     zip_int64_t count = zip_get_num_entries(zip, 0);

@@ -59,6 +59,7 @@ static prudent_status create(const Fitted *fitted, int threads, Arena *arena, vo
     Rollouts *rollouts = &planner->rollouts;
     planner->threads = (int)MIN((size_t)threads, (settings->population + LANES - 1) / LANES);
     TRY(rollouts_create(fitted, settings->population, planner->threads, arena, rollouts, error));
+    work_prepare(planner->threads);
     TRY(restore(planner, &fitted->arrays, error));
     Feedback feedback;
     TRY(feedback_open(fitted, &feedback, error));

@@ -61,6 +61,25 @@ static void predict(const Block *block, size_t t) {
     }
 }
 
+// Takes the mean out of each member's draws and restores their variance. Every particle's noise is
+// still standard normal, but the members' averages now differ only as the members do.
+static inline void centre_draws(const Block *block, float *draws) {
+    const SpreadRule *rule = &block->all->spread;
+    for (size_t g = 0; g < rule->groups; g++) {
+        size_t count = rule->first[g + 1] - rule->first[g];
+        float share = 1 / (float)count, stretch = count > 1 ? 1 / sqrtf(1 - share) : 1;
+        for (size_t lane = 0; count > 1 && lane < block->width; lane += LANES) {
+            float *group = draws + rule->first[g] * block->width + lane, mean[LANES] = {0};
+            for (size_t p = 0; p < count; p++)
+                for (size_t c = 0; c < LANES; c++)
+                    mean[c] += share * group[p * block->width + c];
+            for (size_t p = 0; p < count; p++)
+                for (size_t c = 0; c < LANES; c++)
+                    group[p * block->width + c] = stretch * (group[p * block->width + c] - mean[c]);
+        }
+    }
+}
+
 // next = state + change + noise_sd * N(0, 1)
 VECTORISED static void advance(const Block *block, size_t t) {
     const RolloutWork *work = block->work;
@@ -70,6 +89,8 @@ VECTORISED static void advance(const Block *block, size_t t) {
         size_t groups = round_up(count, NORMAL_GROUP) / NORMAL_GROUP;
         kernels()->normals(block->all->key, (block->index * block->all->horizon + t) * groups,
                            groups, work->draws);
+        for (size_t s = 0; !block->all->spread.total && s < block->states; s++)
+            centre_draws(block, work->draws + s * block->lanes);
         for (size_t i = 0; i < count; i++)
             next[i] += work->noise_sd[i] * work->draws[i];
     }

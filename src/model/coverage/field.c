@@ -84,6 +84,45 @@ static double find_radius(const Cloud *cloud, const Field *field, float *grid, f
     return MAX(2.5, sqrt(quantile(distances, cloud->count, 0.98)));
 }
 
+// Spreads the largest label among neighbours at or below 0 until each such region has one, and
+// counts the cells of each. Other cells get the label -1.
+static void label_regions(const Field *field, float *labels, float *sizes) {
+    size_t side = field_side(field->rank), size = field_size(field->rank);
+    for (size_t i = 0; i < size; i++)
+        labels[i] = field->cells[i] <= 0 ? (float)i : -1;
+    for (size_t pass = 0, changes = 1; changes || pass % 2; pass++) {
+        changes = pass % 2 ? changes : 0;
+        for (size_t n = 0; n < size; n++) {
+            size_t i = pass % 2 ? n : size - 1 - n;
+            for (size_t step = 1; labels[i] >= 0 && step < size; step *= side) {
+                size_t other = pass % 2 ? i - step : i + step;
+                changes += other < size && labels[other] > labels[i];
+                labels[i] = other < size ? MAX(labels[i], labels[other]) : labels[i];
+            }
+        }
+    }
+    memset(sizes, 0, size * sizeof *sizes);
+    for (size_t i = 0; i < size; i++)
+        if (labels[i] >= 0)
+            sizes[(size_t)labels[i]]++;
+}
+
+// A few stray points would be a trap for a controller on its way back. So outside the larger
+// regions the field becomes the distance to them, which has no other hollows.
+static void drain(const Field *field, float *grid, float *spare) {
+    size_t size = field_size(field->rank);
+    label_regions(field, grid, spare);
+    float largest = 0;
+    for (size_t i = 0; i < size; i++)
+        largest = MAX(largest, spare[i]);
+    for (size_t i = 0; i < size; i++)
+        grid[i] = grid[i] >= 0 && spare[(size_t)grid[i]] >= largest / 20 ? 0 : FAR;
+    spread_minimum(field->rank, 0, grid, spare);
+    for (size_t i = 0; i < size; i++)
+        if (grid[i] > 0)
+            field->cells[i] = sqrtf(grid[i]) - 0.5F;
+}
+
 bool field_build(const Cloud *cloud, Field *field, float *scratch, double *distances) {
     size_t size = field_size(field->rank);
     float *grid = scratch, *spare = scratch + size, *cells = field->cells;
@@ -110,8 +149,11 @@ bool field_build(const Cloud *cloud, Field *field, float *scratch, double *dista
     spread_minimum(field->rank, (size_t)(2 * margin) + 3, grid, spare);
     for (size_t i = 0; i < size; i++) {
         double thickness = MAX(0, -grid[i]);
-        cells[i] = (float)((cells[i] + MIN(margin, thickness / 2 - 1.5)) / per_range);
+        cells[i] += (float)MIN(margin, thickness / 2 - 1.5);
     }
+    drain(field, grid, spare);
+    for (size_t i = 0; i < size; i++)
+        cells[i] /= (float)per_range;
     field->tolerance = (margin + 1 + radius / 2) / per_range;
     return true;
 }
@@ -124,9 +166,9 @@ static inline void add_with_rank(const Field *field, const double *coordinates, 
         double share[3];
         size_t first = 0;
         for (size_t d = 0; d < rank; d++) {
-            // Beyond the range the range itself steers back. NaN ends up at 0.
-            double at = coordinates[field->axis[d] * stride + i];
-            at = ((at > 0 ? MIN(at, 1) : 0) + FIELD_BORDER) * per_range;
+            // Beyond the grid the range steers back. NaN ends up at 0.
+            double at = (coordinates[field->axis[d] * stride + i] + FIELD_BORDER) * per_range;
+            at = at > 0 ? MIN(at, (double)side - 1.001) : 0;
             share[d] = at - (int)at;
             first = first * side + (size_t)(int)at;
         }

@@ -1,0 +1,134 @@
+#include "model/ensemble/member.h"
+#include "support/check.h"
+
+enum { FEATURES = 3, STATES = 2, EXAMPLES = 13, WIDEST = 32 };
+static const size_t HIDDEN[] = {9, 17};
+
+static Arena arena;
+
+static double softplus(double x) {
+    return log1p(exp(x));
+}
+
+// The loss in double precision, written from the formulas of PETS. The SDs that weight a balanced
+// loss are found once, and then held.
+static double plain_loss(const Network *network, const double *parameters, const Batch *batch,
+                         double *held_sds) {
+    double loss = 0;
+    for (size_t i = 0; i < EXAMPLES; i++) {
+        double units[WIDEST] = {0}, sums[WIDEST] = {0};
+        for (size_t f = 0; f < FEATURES; f++)
+            units[f] = batch->values[0][f * LANES + i];
+        for (const Layer *layer = network->layers; layer < network->layers + network->depth;
+             layer++) {
+            for (size_t j = 0; j < layer->outputs; j++) {
+                sums[j] = parameters[layer_bias(layer, j)];
+                for (size_t k = 0; k < layer->inputs; k++)
+                    sums[j] += parameters[layer_weight(layer, k, j)] * units[k];
+            }
+            for (size_t j = 0; j < layer->outputs; j++)
+                units[j] = layer->activation == ACTIVATION_RELU ? fmax(sums[j], 0)
+                                                                : sums[j] / (1 + exp(-sums[j]));
+        }
+        for (size_t s = 0; s < STATES; s++) {
+            double log_variance = -10 + softplus(10.5 - softplus(0.5 - sums[STATES + s]));
+            double *sd = &held_sds[i * STATES + s], miss = sums[s] - batch->target[s * LANES + i];
+            *sd = *sd ? *sd : exp(log_variance / 2);
+            loss += *sd * (miss * miss * exp(-log_variance) + log_variance) / EXAMPLES;
+        }
+    }
+    return loss;
+}
+
+static void check_gradient(Activation activation, bool balanced) {
+    Random random = {4, 0};
+    Network network = network_layout(FEATURES, HIDDEN, 2, 2UL * STATES, activation);
+    Batch batch = batch_allocate(&network, LANES, &arena);
+    Adam adam = {ALLOCATE(&arena, float, network.size), ALLOCATE(&arena, float, network.size),
+                 ALLOCATE(&arena, float, network.size), 0, 0};
+    double *parameters = ALLOCATE(&arena, double, network.size), sds[EXAMPLES * STATES];
+    network_initialise(&network, &random, adam.parameters);
+    for (size_t i = 0; i < network.size; i++)
+        parameters[i] = adam.parameters[i] *= 3;
+    for (size_t i = 0; i < (size_t)FEATURES * LANES; i++) {
+        batch.values[0][i] = (float)random_normal(&random);
+        batch.target[i] = (float)random_normal(&random);
+        batch.weight[i % LANES] = i % LANES < EXAMPLES ? 1.0F / EXAMPLES : 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(sds); i++)
+        sds[i] = balanced ? 0 : 1;
+    plain_loss(&network, parameters, &batch, sds);
+
+    // After one step from rest, Adam's mean is a known share of the gradient.
+    network_train(&network, balanced, &adam, &batch);
+    for (size_t i = 0; i < network.size; i++) {
+        const double step = 1e-7;
+        parameters[i] += step;
+        double above = plain_loss(&network, parameters, &batch, sds);
+        parameters[i] -= 2 * step;
+        double slope = (above - plain_loss(&network, parameters, &batch, sds)) / (2 * step);
+        parameters[i] += step;
+        assert_near(adam.mean[i] / ADAM_MEAN_RATE, slope, 1e-4 * (1 + fabs(slope)));
+    }
+    arena_free(&arena);
+}
+
+TEST(gradients_agree_with_finite_differences) {
+    for (int balanced = 0; balanced < 2; balanced++) {
+        check_gradient(ACTIVATION_SILU, balanced);
+        check_gradient(ACTIVATION_RELU, balanced);
+    }
+}
+
+// Forty noisy examples and a large network: it overfits, so its last weights are not its best.
+TEST(the_best_weights_are_restored_also_when_scores_are_negative) {
+    enum { COUNT = 240, TRAINED_ON = 40 };
+    Random random = {8, 0};
+    float examples[COUNT][2];
+    size_t indices[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        examples[i][0] = (float)random_normal(&random);
+        examples[i][1] = (float)(0.5 * examples[i][0] + 0.3 * random_normal(&random));
+        indices[i] = i;
+    }
+    Training training = {network_layout(1, (size_t[]){32, 32}, 2, 2, ACTIVATION_RELU),
+                         examples[0],
+                         indices + TRAINED_ON,
+                         COUNT - TRAINED_ON,
+                         TRAINED_ON,
+                         16,
+                         2000,
+                         0.01,
+                         0,
+                         true,
+                         true};
+    float *kept = ALLOCATE(&arena, float, training.network.size);
+    Member member = member_create(&training, indices, random, kept, &arena);
+    double best = INFINITY;
+    for (size_t last = 50; last <= training.steps; last += 50) {
+        member_train(&training, &member, last);
+        best = fmin(best, member_score(&training, &member, member.adam.parameters));
+    }
+    assert_below(best, 0);
+    assert_near(member_score(&training, &member, kept), best, 0);
+    assert_below(best + 0.1, member_score(&training, &member, member.adam.parameters));
+    assert_true(member.stopped);
+
+    size_t distinct = 0;
+    for (size_t i = 0; i < TRAINED_ON; i++) {
+        bool drawn = false;
+        for (size_t j = 0; j < TRAINED_ON; j++)
+            drawn |= member.sample[j] == i;
+        distinct += drawn;
+    }
+    assert_in_range(distinct, 18, 32); // a bootstrap sample holds about 63% of the examples
+    arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gradients_agree_with_finite_differences),
+        cmocka_unit_test(the_best_weights_are_restored_also_when_scores_are_negative),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

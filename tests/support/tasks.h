@@ -1,0 +1,20 @@
+// Small tasks and controllers for tests.
+#pragma once
+
+#include "support/check.h"
+#include "task/task.h"
+
+#define OVERRIDES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+// A damped trolley that should park at `target`, with data and training cut to the minimum.
+extern const char TROLLEY[];
+
+Task read_task(const char *yaml, const char *const *overrides);
+prudent_status try_task(const char *yaml, const char *const *overrides);
+
+// Runs a task on one thread, and returns a clone of its controller.
+prudent_controller *make_controller(const char *yaml, const char *const *overrides);
+
+// A path in a folder that is removed when the test program ends. The next call overwrites it.
+const char *scratch_path(const char *name);
+const char *write_scratch(const char *name, const char *text);
