@@ -39,7 +39,7 @@ def test_run_writes_its_results_and_prints_the_summary(prudent):
     assert arrays["task"].tobytes() == (out / "task.yaml").read_bytes()
     resolved = yaml.safe_load(arrays["task"].tobytes())
     assert resolved["model"]["weight_decay"] == 1e-5
-    assert resolved["controller"]["population"] == 128
+    assert resolved["controller"]["population"] == 64
 
 
 def test_results_have_equal_bits_at_every_thread_count_and_from_the_resolved_task(prudent):

@@ -18,8 +18,7 @@ static double even_share(size_t plan, double irrational) {
 }
 
 // One population must both explore and hold a set point, so it mixes sizes from bold to fine, quick
-// changes with slow ones, and each level of feedback with none. Some plans change only their end or
-// only their start, which lets one part improve without spoiling the other.
+// changes with slow ones, and each level of feedback with none.
 static void vary(Noise *noise, const Feedback *feedback) {
     const Rollouts *rollouts = noise->rollouts;
     size_t cells = rollouts->model->actions * rollouts->model->states;
@@ -27,10 +26,10 @@ static void vary(Noise *noise, const Feedback *feedback) {
     for (size_t c = 0; c < rollouts->stride; c++) {
         double correlation_steps = horizon / 20 * pow(10, even_share(c, 0.5698402909980532));
         double cut = even_share(c, 0.6180339887498949);
-        noise->amplitude[c] = 2 * pow(0.01, even_share(c, 0.7548776662466927));
-        noise->memory[c] = exp(-1 / correlation_steps);
-        noise->from[c] = c % 5 < 2 ? floor(cut * horizon) : 0;
-        noise->until[c] = c % 5 == 4 ? pow(horizon / 2, cut) : horizon;
+        noise->habits[c] = (Habit){.amplitude = 2 * pow(0.01, even_share(c, 0.7548776662466927)),
+                                   .memory = exp(-1 / correlation_steps),
+                                   .late_start = floor(cut * horizon),
+                                   .early_end = pow(horizon / 2, cut)};
         size_t level = c % (FEEDBACK_LEVELS + 1);
         for (size_t i = 0; level < FEEDBACK_LEVELS && i < cells; i++)
             noise->gains[i * rollouts->stride + c] = feedback->gains[level * cells + i];
@@ -44,10 +43,7 @@ Noise noise_allocate(const Rollouts *rollouts, const Feedback *feedback, int thr
         .rollouts = rollouts,
         .white = rollouts->task->controller.planner.search == SEARCH_CEM,
         .dynamics = feedback->dynamics,
-        .amplitude = ALLOCATE(arena, double, rollouts->stride),
-        .memory = ALLOCATE(arena, double, rollouts->stride),
-        .from = ALLOCATE(arena, double, rollouts->stride),
-        .until = ALLOCATE(arena, double, rollouts->stride),
+        .habits = ALLOCATE(arena, Habit, rollouts->stride),
         .gains = ALLOCATE(arena, double, model->actions * model->states * rollouts->stride),
         .draws = ALLOCATE(arena, float, (size_t)threads *draws_for_block(rollouts)),
         .scratch = ALLOCATE(arena, double, (size_t)threads *scratch_for_block(rollouts)),
@@ -79,22 +75,42 @@ static inline void combine(const double *rows, size_t count, const double *weigh
         sums[c] = clamp(total[c], -1e6, 1e6);
 }
 
+// The habits of LANES plans, laid out for vector instructions.
+typedef struct {
+    double amplitude[LANES], memory[LANES], fresh[LANES];
+    double from[LANES], until[LANES]; // the steps in which a plan strays
+    double least_sd[LANES];           // as a share of the action's range
+} Lanes;
+
+// Of five plans, one changes only its end and two only their start, which lets one part improve
+// without spoiling the other. Only the first action is taken, so a decision's last draw gives the
+// start a third, and changes to it stay bold however narrow the search has become.
+static Lanes spread_habits(const Noise *noise, size_t first, bool last) {
+    Lanes lanes;
+    for (size_t c = 0; c < LANES; c++) {
+        const Habit *habit = &noise->habits[first + c];
+        bool late = (first + c) % 5 == 0, early = (first + c) % 5 >= (last ? 2 : 3);
+        lanes.amplitude[c] = habit->amplitude;
+        lanes.memory[c] = habit->memory;
+        lanes.fresh[c] = sqrt(1 - square(habit->memory));
+        lanes.from[c] = late ? habit->late_start : 0;
+        lanes.until[c] = early ? habit->early_end : INFINITY;
+        lanes.least_sd[c] = early ? 0.5 : 0;
+    }
+    return lanes;
+}
+
 // wander = memory wander + sqrt(1 - memory^2) draw,  plan = mean + amplitude sd wander - gain
 // drift, where drift is how far the sketch says that the state has come from the mean plan's.
 VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const double *sd,
-                                   const float *draws, size_t first, double *scratch) {
+                                   const float *draws, size_t first, bool last, double *scratch) {
     const Rollouts *rollouts = noise->rollouts;
     size_t states = rollouts->model->states, actions = rollouts->model->actions;
     size_t inputs = states + actions, stride = rollouts->stride;
     double *drift = scratch, *next = drift + inputs * LANES, *wander = next + states * LANES;
-    double memory[LANES], fresh[LANES], amplitude[LANES], correction[LANES];
-    const double *from = noise->from + first, *until = noise->until + first;
+    double correction[LANES];
+    Lanes lanes = spread_habits(noise, first, last);
     memset(drift, 0, states * LANES * sizeof *drift);
-    for (size_t c = 0; c < LANES; c++) {
-        memory[c] = noise->memory[first + c];
-        amplitude[c] = noise->amplitude[first + c];
-        fresh[c] = sqrt(1 - memory[c] * memory[c]);
-    }
 
     for (size_t t = 0, i = 0; t < rollouts->horizon; t++) {
         for (size_t a = 0; a < actions; a++, i++, draws += rollouts->width) {
@@ -107,11 +123,12 @@ VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const
                     correction);
 #pragma omp simd
             for (size_t c = 0; c < LANES; c++) {
-                double carried = memory[c] * own[c] + fresh[c] * draws[c];
+                double carried = lanes.memory[c] * own[c] + lanes.fresh[c] * draws[c];
+                double reach = lanes.amplitude[c] * MAX(size, lanes.least_sd[c] * (high - low));
+                reach = (double)t >= lanes.from[c] ? reach : 0;
+                reach = (double)t < lanes.until[c] ? reach : 0;
                 own[c] = t == 0 ? draws[c] : carried;
-                double reach = (double)t >= from[c] ? amplitude[c] : 0;
-                reach = (double)t < until[c] ? reach : 0;
-                plan[c] = clamp(centre + size * reach * own[c] - span * correction[c], low, high);
+                plan[c] = clamp(centre + reach * own[c] - span * correction[c], low, high);
                 change[c] = (plan[c] - centre) * scale;
             }
         }
@@ -121,7 +138,7 @@ VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const
     }
 }
 
-void noise_draw(const Noise *noise, const double *mean, const double *sd, size_t block,
+void noise_draw(const Noise *noise, const double *mean, const double *sd, bool last, size_t block,
                 int worker) {
     const Rollouts *rollouts = noise->rollouts;
     size_t count = draws_for_block(rollouts), groups = count / NORMAL_GROUP;
@@ -132,6 +149,6 @@ void noise_draw(const Noise *noise, const double *mean, const double *sd, size_t
     if (noise->white)
         draw_white(rollouts, mean, sd, draws, first, random_stream(key, RANDOM_PLANS, block));
     for (size_t lane = 0; !noise->white && lane < rollouts->width; lane += LANES)
-        draw_shaped(noise, mean, sd, draws + lane, first + lane,
+        draw_shaped(noise, mean, sd, draws + lane, first + lane, last,
                     noise->scratch + (size_t)worker * scratch_for_block(rollouts));
 }

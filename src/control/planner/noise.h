@@ -6,17 +6,23 @@
 
 // Each plan of the population has a way of its own to stray from the mean.
 typedef struct {
+    double amplitude, memory;     // the noise's size, and its correlation from step to step
+    double late_start, early_end; // steps, for when only one end of the plan changes
+} Habit;
+
+typedef struct {
     const Rollouts *rollouts;
     bool white; // truncated white noise of one size, as in PETS
     const double *dynamics;
-    double *amplitude, *memory; // [stride]: the noise's size, and its correlation in time
-    double *from, *until;       // [stride]: the steps in which it acts
-    double *gains;              // [actions][states][stride]
-    float *draws;               // for each worker
-    double *scratch;            // for each worker
+    Habit *habits;
+    double *gains;   // [actions][states][stride]
+    float *draws;    // for each worker
+    double *scratch; // for each worker
 } Noise;
 
 Noise noise_allocate(const Rollouts *rollouts, const Feedback *feedback, int threads, Arena *arena);
 
-// Fills one block of the rollouts' plans. `mean` and `sd` are [horizon][actions].
-void noise_draw(const Noise *noise, const double *mean, const double *sd, size_t block, int worker);
+// Fills one block of the rollouts' plans. `mean` and `sd` are [horizon][actions], and `last` marks
+// the last iteration of several.
+void noise_draw(const Noise *noise, const double *mean, const double *sd, bool last, size_t block,
+                int worker);

@@ -61,7 +61,7 @@ static double find_values(Ranking *ranking, const Rollouts *rollouts) {
 }
 
 static double doubt(const Rollouts *rollouts, size_t plan) {
-    return 0.5 * rollouts->pull[plan] + 0.003 * log1p(rollouts->omega[plan]);
+    return 0.01 * rollouts->pull[plan] + 0.003 * log1p(rollouts->omega[plan]);
 }
 
 // Finds the best return, and the most doubt among the plans that share it.

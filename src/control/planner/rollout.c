@@ -178,10 +178,11 @@ VECTORISED static void measure_coverage(const Block *block, size_t t) {
     if (all->guard)
         coverage_add_states(all->coverage, coordinates, all->steered, width, excess);
     for (size_t s = 0; all->measures_pull && s < block->states; s++) {
-        double centre = all->coverage->axes[s].mean;
-        if (all->steered[s] && !coverage_is_periodic(all->coverage, s))
+        const Axis *axis = &all->coverage->axes[s];
+        double centre = axis->mean, weight = 1 / square(axis->sd);
+        if (all->steered[s] && axis->sd > 0 && !coverage_is_periodic(all->coverage, s))
             for (size_t c = 0; c < width; c++)
-                pull[c] += square(coordinates[s * width + c] - centre);
+                pull[c] += weight * square(coordinates[s * width + c] - centre);
     }
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     double *lowest_reward;
     double *omega;  // the mean of variance / normaliser over steps and states
     double *excess; // the mean distance outside the data, in ranges
-    double *pull;   // the mean squared distance from the data's centre
+    double *pull;   // the mean squared distance from the data's centre, in SDs
     double *violation;
     bool *broken;
     double *variances; // [horizon][states]; only if not NULL

@@ -15,6 +15,7 @@ Sampler sampler_allocate(Rollouts *rollouts, const Feedback *feedback, int threa
         .length = length,
         .elites = MAX(1, (size_t)(settings->elite_ratio * (double)settings->population + 0.5)),
         .mean = ALLOCATE(arena, double, length),
+        .last_centre = ALLOCATE(arena, double, length),
         .sd = ALLOCATE(arena, double, length),
         .kept = ALLOCATE(arena, double, most_kept *length),
         .most_kept = most_kept,
@@ -35,6 +36,7 @@ void sampler_reset(Sampler *sampler) {
 }
 
 void sampler_begin(Sampler *sampler) {
+    sampler->updates = 0;
     const Rollouts *rollouts = sampler->rollouts;
     for (size_t i = 0; i < sampler->length; i++) {
         size_t action = i % rollouts->model->actions;
@@ -42,19 +44,44 @@ void sampler_begin(Sampler *sampler) {
     }
 }
 
-void sampler_draw(const Sampler *sampler, size_t block, int worker) {
-    const Rollouts *rollouts = sampler->rollouts;
-    noise_draw(&sampler->noise, sampler->mean, sampler->sd, block, worker);
+// The last third of `icem`'s iterations refine the best plan, which is the one that will be taken.
+static const double *centre_now(const Sampler *sampler) {
+    bool refining = sampler->settings->search == SEARCH_ICEM &&
+                    3 * sampler->updates >= 2 * sampler->settings->iterations;
+    return refining ? sampler->kept : sampler->mean;
+}
 
-    // The mean comes first, so that it wins ties.
-    if (sampler->settings->search == SEARCH_CEM || block > 0)
-        return;
+// A good direction is often better followed further, or less far, than the draws happened to go.
+// These are multiples of the last step from the centre to the new mean, or to the best plan.
+static const struct {
+    bool to_best;
+    double multiple;
+} STRIDES[] = {{false, 2}, {true, 0.5}, {false, 4}, {true, 2}, {false, 1.5}, {true, 4}, {false, 8}};
+
+// Puts plans that are not random at the front. The mean comes first, so that it wins ties.
+static void add_chosen_plans(const Sampler *sampler) {
+    const Rollouts *rollouts = sampler->rollouts;
+    size_t strides =
+        sampler->updates ? MIN(COUNT_OF(STRIDES), sampler->settings->population / 8) : 0;
     for (size_t i = 0; i < sampler->length; i++) {
-        double *plans = rollouts->plans + i * rollouts->stride;
-        plans[0] = sampler->mean[i];
+        double *plan = rollouts->plans + i * rollouts->stride, from = sampler->last_centre[i];
+        size_t action = i % rollouts->model->actions;
+        *plan++ = sampler->mean[i];
         for (size_t k = 0; k < sampler->kept_count; k++)
-            plans[1 + k] = sampler->kept[k * sampler->length + i];
+            *plan++ = sampler->kept[k * sampler->length + i];
+        for (size_t k = 0; k < strides; k++) {
+            double step = (STRIDES[k].to_best ? sampler->kept : sampler->mean)[i] - from;
+            *plan++ = clamp(from + STRIDES[k].multiple * step, rollouts->low[action],
+                            rollouts->high[action]);
+        }
     }
+}
+
+void sampler_draw(const Sampler *sampler, size_t block, int worker) {
+    bool last = sampler->updates > 0 && sampler->updates + 1 == sampler->settings->iterations;
+    noise_draw(&sampler->noise, centre_now(sampler), sampler->sd, last, block, worker);
+    if (sampler->settings->search != SEARCH_CEM && block == 0)
+        add_chosen_plans(sampler);
 }
 
 // Weighs the first plans of the order, and returns how many.
@@ -87,10 +114,14 @@ void sampler_update(Sampler *sampler, const Ranking *ranking) {
         total += sampler->weights[k];
 
     // If all plans tie there is nothing to learn, and following any would be a random walk.
+
     bool informative = ranking_prefers(ranking, order[0], order[ranking->count - 1]);
     sampler->kept_count = MIN(sampler->most_kept, count);
+    memcpy(sampler->last_centre, centre_now(sampler), sampler->length * sizeof(double));
+    sampler->updates++;
     for (size_t i = 0; i < sampler->length; i++) {
         const double *plans = rollouts->plans + i * rollouts->stride;
+
         for (size_t k = 0; k < sampler->kept_count; k++)
             sampler->kept[k * sampler->length + i] = plans[order[k]];
         if (!informative)

@@ -9,7 +9,9 @@ typedef struct {
     const PlannerSettings *settings;
     Rollouts *rollouts;
     size_t length, elites;
+    size_t updates; // in this decision
     double *mean, *sd;
+    double *last_centre; // what the last iteration drew about
     double *kept; // [most_kept][length]: the best plans so far, best first, to be tried again
     size_t kept_count, most_kept;
     double *weights;

@@ -8,9 +8,9 @@
 
 // The columns of "coverage/axes", which has a row for each state and then each action. A value's
 // coordinate is 0.5 + (value - centre) / span, so 0 to 1 over the data's range; an angle's
-// difference is wrapped first. `mean` and `margin` are in the same units.
+// difference is wrapped first. The other three are in the same units.
 typedef struct {
-    double centre, span, mean, margin;
+    double centre, span, mean, sd, margin;
 } Axis;
 
 enum { MAX_FIELDS_KEPT = 8 };

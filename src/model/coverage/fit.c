@@ -128,7 +128,9 @@ static prudent_status fit(const Task *task, const Transitions *data, const doubl
         for (size_t point = 0; point < count; point++)
             values[point] = transition_state(data, point * data->count / count)[i];
         coverage_locate(&coverage, i, values, count, coordinates + i * count);
-        axis[i].mean = summarise(coordinates + i * count, count, 1).mean;
+        Summary summary = summarise(coordinates + i * count, count, 1);
+        axis[i].mean = summary.mean;
+        axis[i].sd = summary.sd;
         periodic[i] = is_state && coverage_is_periodic(&coverage, i);
         margin[i] = is_state && axis[i].span > 0 ? MIN(3 * rmse[i] / axis[i].span, 0.1) : 0;
         axis[i].margin = margin[i] + 0.01;
