@@ -1,11 +1,18 @@
 #include "core/arrays.h"
 
 #include "core/numeric.h"
+#include "core/text.h"
 
 #include <string.h>
 
 static size_t element_bytes(ArrayType type) {
     return type == ARRAY_BYTE ? 1 : type == ARRAY_FLOAT ? 4 : 8;
+}
+
+ArrayName array_name(const char *stem, size_t index) {
+    ArrayName name;
+    text_format(name.text, sizeof name.text, "%s_%zu", stem, index);
+    return name;
 }
 
 size_t array_bytes(ArrayType type, Shape shape) {

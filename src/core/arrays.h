@@ -34,6 +34,13 @@ typedef struct {
     const char *file; // where they were read from, if anywhere
 } Arrays;
 
+typedef struct {
+    char text[64];
+} ArrayName;
+
+// "STEM_INDEX", for one of a series of arrays.
+ArrayName array_name(const char *stem, size_t index);
+
 size_t array_bytes(ArrayType type, Shape shape);
 
 // Adds a zeroed array in place of any of that name. On failure it returns NULL, and the arena

@@ -1,12 +1,12 @@
 #include "model/coverage/choose.h"
 
 #include "core/random.h"
-#include "core/text.h"
+
 #include "model/coverage/coverage.h"
 
 #include <string.h>
 
-enum { PROBES = 4096, MOST_PAIRS = 300, MOST_TRIPLES = 56 };
+enum { PROBES = 4096, MOST_PAIRS = 120, MOST_TRIPLES = 20 };
 
 // A field is judged by how many probes it rules out that no chosen field already does.
 typedef struct {
@@ -16,13 +16,17 @@ typedef struct {
 } Candidate;
 
 typedef struct {
+    float *cells, *scratch;
+    uint8_t *outside;
+    double distances[PROBES];
+} Workspace;
+
+typedef struct {
     const Cloud *cloud;
     Candidate *candidates;
     size_t count;
-    double *probes;    // [states][PROBES]
-    float *scratch;    // for each worker: a field's cells, then field_build's own
-    double *distances; // for each worker
-    size_t distance_count;
+    double *probes; // [states][PROBES]
+    Workspace *workspaces;
 } Chooser;
 
 // Points between two logged states find holes, states mixed from different rows find what never
@@ -56,27 +60,33 @@ static void add_candidates(Chooser *chooser, size_t states, size_t rank, size_t 
                 }
 }
 
-static float *build(const Chooser *chooser, Candidate *candidate, int worker) {
-    float *cells = chooser->scratch + (size_t)worker * (field_size(3) + field_scratch());
-    candidate->field.cells = cells;
-    candidate->usable = field_build(chooser->cloud, &candidate->field, cells + field_size(3),
-                                    chooser->distances + (size_t)worker * chooser->distance_count);
-    return cells;
-}
-
 static void try_candidate(void *context, size_t index, int worker) {
     const Chooser *chooser = context;
     Candidate *candidate = &chooser->candidates[index];
-    build(chooser, candidate, worker);
+    Workspace *work = &chooser->workspaces[worker];
+    candidate->field.cells = work->cells;
+    candidate->field.outside = work->outside;
+    candidate->usable = field_build(chooser->cloud, &candidate->field, work->scratch);
     if (!candidate->usable)
         return;
-    double *distances = chooser->distances + (size_t)worker * chooser->distance_count;
-    memset(distances, 0, PROBES * sizeof *distances);
-    field_add(&candidate->field, chooser->probes, PROBES, PROBES, distances);
+    memset(work->distances, 0, sizeof work->distances);
+    field_add(&candidate->field, chooser->probes, PROBES, PROBES, work->distances);
     for (size_t i = 0; i < PROBES; i++) {
-        candidate->near[i] = distances[i] > 0;
-        candidate->outside[i] = distances[i] > 0.75 * candidate->field.tolerance;
+        candidate->near[i] = work->distances[i] > 0;
+        candidate->outside[i] = field_excludes(&candidate->field, chooser->probes + i, PROBES);
     }
+}
+
+typedef struct {
+    Chooser *chooser;
+    Field fields[MAX_FIELDS_KEPT];
+} Kept;
+
+// Candidates shared their memory, so the few that are kept are built again.
+static void build_kept(void *context, size_t index, int worker) {
+    Kept *kept = context;
+    field_build(kept->chooser->cloud, &kept->fields[index],
+                kept->chooser->workspaces[worker].scratch);
 }
 
 // Three states are mapped more coarsely and cost more to look up, so they must show much that two
@@ -102,10 +112,14 @@ prudent_status fields_choose(const Cloud *cloud, size_t states, uint64_t seed,
         .cloud = cloud,
         .candidates = ALLOCATE(arena, Candidate, MIN(states * states, MOST_PAIRS) + MOST_TRIPLES),
         .probes = ALLOCATE(arena, double, states *PROBES),
-        .scratch = ALLOCATE(arena, float, threads *(field_size(3) + field_scratch())),
-        .distance_count = MAX(cloud->count, PROBES),
+        .workspaces = ALLOCATE(arena, Workspace, threads),
     };
-    chooser.distances = ALLOCATE(arena, double, threads *chooser.distance_count);
+    size_t largest = grid_size(MIN(states, 3));
+    for (size_t i = 0; chooser.workspaces && i < threads; i++) {
+        chooser.workspaces[i].cells = ALLOCATE(arena, float, largest);
+        chooser.workspaces[i].scratch = ALLOCATE(arena, float, FIELD_SCRATCH *largest);
+        chooser.workspaces[i].outside = ALLOCATE(arena, uint8_t, largest);
+    }
     TRY(arena_status(arena, error));
     Random random = random_stream(seed, RANDOM_COVERAGE, 0);
     make_probes(cloud, states, &random, chooser.probes);
@@ -115,22 +129,27 @@ prudent_status fields_choose(const Cloud *cloud, size_t states, uint64_t seed,
     work_parallel((int)threads, chooser.count, try_candidate, &chooser);
 
     bool ruled_out[PROBES] = {0};
-    double rows[MAX_FIELDS_KEPT][4];
-    size_t kept = 0;
+    Kept kept = {.chooser = &chooser};
+    int64_t axes[MAX_FIELDS_KEPT][3];
+    size_t count = 0;
     for (size_t rank = 2; rank <= 3; rank++)
-        for (Candidate *best; kept < MAX_FIELDS_KEPT - (rank == 2 ? 2 : 0) &&
+        for (Candidate *best; count < MAX_FIELDS_KEPT - (rank == 2 ? 2 : 0) &&
                               (best = best_candidate(&chooser, rank, ruled_out));
-             kept++) {
+             count++) {
             for (size_t i = 0; i < PROBES; i++)
-                ruled_out[i] |= best->near[i];
+                ruled_out[i] |= best->near[i] || best->outside[i];
             for (size_t d = 0; d < 3; d++)
-                rows[kept][d] = d < best->field.rank ? (double)best->field.axis[d] : -1;
-            rows[kept][3] = best->field.tolerance;
-            char name[48];
-            text_format(name, sizeof name, "coverage/field_%zu", kept);
-            arrays_put(arrays, name, ARRAY_FLOAT, SHAPE(field_size(best->field.rank)),
-                       build(&chooser, best, 0));
+                axes[count][d] = d < best->field.rank ? (int64_t)best->field.axis[d] : -1;
+            Field *field = &kept.fields[count];
+            *field = best->field;
+            Shape shape = SHAPE(grid_size(field->rank));
+            field->cells =
+                arrays_add(arrays, array_name("coverage/field", count).text, ARRAY_FLOAT, shape);
+            field->outside =
+                arrays_add(arrays, array_name("coverage/outside", count).text, ARRAY_BYTE, shape);
         }
-    arrays_put(arrays, "coverage/fields", ARRAY_DOUBLE, SHAPE(kept, 4), rows);
-    return arena_status(&arrays->arena, error);
+    arrays_put(arrays, "coverage/fields", ARRAY_INTEGER, SHAPE(count, 3), axes);
+    TRY(arena_status(&arrays->arena, error));
+    work_parallel((int)threads, count, build_kept, &kept);
+    return PRUDENT_OK;
 }

@@ -1,32 +1,28 @@
 #include "model/coverage/coverage.h"
 
 #include "core/numeric.h"
-#include "core/text.h"
 
 static prudent_status open_fields(const Arrays *arrays, Coverage *coverage, prudent_error *error) {
-    const Array *list = NULL;
-    TRY(arrays_get(arrays, "coverage/fields", ARRAY_DOUBLE, SHAPE(ANY_SIZE, 4), &list, error));
+    const Array *list = NULL, *cells = NULL, *outside = NULL;
+    TRY(arrays_get(arrays, "coverage/fields", ARRAY_INTEGER, SHAPE(ANY_SIZE, 3), &list, error));
     coverage->field_count = list->shape.size[0];
-    bool valid = coverage->field_count <= MAX_FIELDS_KEPT;
-    for (size_t i = 0; valid && i < coverage->field_count; i++) {
-        const double *row = (const double *)list->data + 4 * i;
-        Field *field = &coverage->fields[i];
-        *field = (Field){.tolerance = row[3]};
-        for (; field->rank < 3 && row[field->rank] >= 0 &&
-               row[field->rank] < (double)coverage->states;
-             field->rank++)
-            field->axis[field->rank] = (size_t)row[field->rank];
-        valid = field->rank > 0;
-
-        char name[48];
-        const Array *cells = NULL;
-        text_format(name, sizeof name, "coverage/field_%zu", i);
-        TRY(arrays_get(arrays, name, ARRAY_FLOAT, SHAPE(field_size(field->rank)), &cells, error));
-        field->cells = cells->data;
+    for (size_t i = 0; i < coverage->field_count; i++) {
+        const int64_t *axes = (const int64_t *)list->data + 3 * i;
+        Field field = {0};
+        for (; field.rank < 3 && (size_t)axes[field.rank] < coverage->states; field.rank++)
+            field.axis[field.rank] = (size_t)axes[field.rank];
+        if (i == MAX_FIELDS_KEPT || field.rank == 0)
+            return FAIL_AT(error, (Place){.file = arrays->file},
+                           "the array 'coverage/fields' does not fit the task");
+        Shape shape = SHAPE(grid_size(field.rank));
+        TRY(arrays_get(arrays, array_name("coverage/field", i).text, ARRAY_FLOAT, shape, &cells,
+                       error));
+        TRY(arrays_get(arrays, array_name("coverage/outside", i).text, ARRAY_BYTE, shape, &outside,
+                       error));
+        field.cells = cells->data;
+        field.outside = outside->data;
+        coverage->fields[i] = field;
     }
-    if (!valid)
-        return FAIL_AT(error, (Place){.file = arrays->file},
-                       "the array 'coverage/fields' does not fit the task");
     return PRUDENT_OK;
 }
 
@@ -64,12 +60,9 @@ bool coverage_contains(const Coverage *coverage, const double *state) {
         if (!(fabs(coordinates[s] - 0.5) <= 0.5 + coverage->axes[s].margin / 3))
             return false;
     }
-    for (size_t i = 0; i < coverage->field_count; i++) {
-        double distance = 0;
-        field_add(&coverage->fields[i], coordinates, 1, 1, &distance);
-        if (distance > coverage->fields[i].tolerance)
+    for (size_t i = 0; i < coverage->field_count; i++)
+        if (field_excludes(&coverage->fields[i], coordinates, 1))
             return false;
-    }
     return true;
 }
 

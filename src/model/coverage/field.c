@@ -2,22 +2,22 @@
 
 #include "core/numeric.h"
 
-#include <stdint.h>
 #include <string.h>
-
-static const float FAR = 1e6F;
 
 // The halves that are compared take turns in this many stretches of time.
 enum { STRETCHES = 20 };
 
+// In cells. A ball is more than chance above CHANCE times the mean distance between the halves.
+static const float SMALLEST_BALL = 2.5F, CHANCE = 4;
+
 static double cells_in_range(size_t rank) {
-    return (double)(field_side(rank) - 1) / (1 + 2 * FIELD_BORDER);
+    return (double)(grid_side(rank) - 1) / (1 + 2 * FIELD_BORDER);
 }
 
 // The cell nearest a point. On a periodic axis the digits of `image` in base 3 pick a copy one turn
 // away. SIZE_MAX if there is no such cell.
 static size_t cell_of(const Cloud *cloud, const Field *field, size_t point, size_t image) {
-    size_t side = field_side(field->rank), cell = 0;
+    size_t side = grid_side(field->rank), cell = 0;
     for (size_t d = 0; d < field->rank; d++, image /= 3) {
         size_t axis = field->axis[d];
         double turn = image % 3 == 2 ? -1 : (double)(image % 3);
@@ -31,144 +31,109 @@ static size_t cell_of(const Cloud *cloud, const Field *field, size_t point, size
     return cell;
 }
 
-static int half_of(const Cloud *cloud, size_t point) {
-    return (int)(point * STRETCHES / cloud->count % 2);
-}
-
-// grid[i] = min over j of grid[j] + cost(i - j), along one axis after another. With `reach` the
-// cost is 0 that far and endless beyond; without, it is the square, which gives squared distances.
-VECTORISED static void spread_minimum(size_t rank, size_t reach, float *grid, float *spare) {
-    size_t side = field_side(rank), size = field_size(rank), rest = size / side;
-    for (size_t pass = 0; pass < rank; pass++) {
-        memcpy(spare, grid, size * sizeof *grid);
-        for (size_t i = 0; i < side; i++)
-            for (size_t j = 0; j < side; j++) {
-                size_t apart = MAX(i, j) - MIN(i, j);
-                float cost = reach ? 0 : (float)(apart * apart);
-                float *restrict to = spare + i * rest;
-                for (size_t k = 0; (!reach || apart <= reach) && k < rest; k++)
-                    to[k] = MIN(to[k], grid[j * rest + k] + cost);
-            }
-
-        // Turning the axes brings the next one to the front.
-        for (size_t i = 0; i < side; i++)
-            for (size_t k = 0; k < rest; k++)
-                grid[k * side + i] = spare[i * rest + k];
-    }
-}
-
-// Squared distances, in cells, to the points of one half, or of both if `half` is -1.
-static void measure(const Cloud *cloud, const Field *field, int half, float *grid, float *spare) {
+// Squared distances, in cells, to the points of one half.
+static void measure(const Cloud *cloud, const Field *field, size_t half, float *grid,
+                    float *spare) {
     size_t images = 1;
     for (size_t d = 0, digit = 3; d < field->rank; d++, digit *= 3)
         images = cloud->periodic[field->axis[d]] ? digit : images;
-    for (size_t i = 0; i < field_size(field->rank); i++)
-        grid[i] = FAR;
+    for (size_t i = 0; i < grid_size(field->rank); i++)
+        grid[i] = GRID_FAR;
     for (size_t point = 0; point < cloud->count; point++)
-        for (size_t image = 0; image < images && half_of(cloud, point) != 1 - half; image++) {
+        for (size_t image = 0; image < images && point * STRETCHES / cloud->count % 2 == half;
+             image++) {
             size_t cell = cell_of(cloud, field, point, image);
             if (cell != SIZE_MAX)
                 grid[cell] = 0;
         }
-    spread_minimum(field->rank, 0, grid, spare);
+    grid_distances(field->rank, grid, spare);
 }
 
-static double find_radius(const Cloud *cloud, const Field *field, float *grid, float *spare,
-                          double *distances) {
-    for (int half = 0; half < 2; half++) {
-        measure(cloud, field, half, grid, spare);
-        for (size_t point = 0; point < cloud->count; point++)
-            if (half_of(cloud, point) != half)
-                distances[point] = grid[cell_of(cloud, field, point, 0)];
+// Gives each cell its distance to the data, and the radius above which an empty ball there is more
+// than chance. Cells count once however many points they hold, so a long rest does not pass for
+// density. False if even the usual radius does not fit the border.
+static bool survey(const Cloud *cloud, const Field *field, float *nearest, float *radius,
+                   float *weight, float *spare) {
+    size_t size = grid_size(field->rank);
+    measure(cloud, field, 0, nearest, spare);
+    measure(cloud, field, 1, radius, spare);
+    double total = 0, occupied = 0, largest = FIELD_BORDER * cells_in_range(field->rank) - 1;
+    for (size_t i = 0; i < size; i++) {
+        float farther = MAX(nearest[i], radius[i]);
+        nearest[i] = sqrtf(MIN(nearest[i], radius[i]));
+        weight[i] = nearest[i] == 0 ? 1 : 0;
+        radius[i] = weight[i] * sqrtf(farther);
+        total += radius[i];
+        occupied += weight[i];
     }
-    return MAX(2.5, sqrt(quantile(distances, cloud->count, 0.98)));
+    float fade = expf(-1 / (float)MAX(cells_in_range(field->rank) / 32, total / occupied));
+    grid_blur(field->rank, fade, radius, spare);
+    grid_blur(field->rank, fade, weight, spare);
+    for (size_t i = 0; i < size; i++)
+        radius[i] = (float)clamp(CHANCE * radius[i] / (weight[i] + 1e-30F), SMALLEST_BALL, largest);
+    return CHANCE * total / occupied < 2 * largest;
 }
 
-// Spreads the largest label among neighbours at or below 0 until each such region has one, and
-// counts the cells of each. Other cells get the label -1.
-static void label_regions(const Field *field, float *labels, float *sizes) {
-    size_t side = field_side(field->rank), size = field_size(field->rank);
-    for (size_t i = 0; i < size; i++)
-        labels[i] = field->cells[i] <= 0 ? (float)i : -1;
-    for (size_t pass = 0, changes = 1; changes || pass % 2; pass++) {
-        changes = pass % 2 ? changes : 0;
-        for (size_t n = 0; n < size; n++) {
-            size_t i = pass % 2 ? n : size - 1 - n;
-            for (size_t step = 1; labels[i] >= 0 && step < size; step *= side) {
-                size_t other = pass % 2 ? i - step : i + step;
-                changes += other < size && labels[other] > labels[i];
-                labels[i] = other < size ? MAX(labels[i], labels[other]) : labels[i];
-            }
-        }
-    }
-    memset(sizes, 0, size * sizeof *sizes);
-    for (size_t i = 0; i < size; i++)
-        if (labels[i] >= 0)
-            sizes[(size_t)labels[i]]++;
-}
-
-// A few stray points would be a trap for a controller on its way back. So outside the larger
-// regions the field becomes the distance to them, which has no other hollows.
-static void drain(const Field *field, float *grid, float *spare) {
-    size_t size = field_size(field->rank);
-    label_regions(field, grid, spare);
-    float largest = 0;
-    for (size_t i = 0; i < size; i++)
-        largest = MAX(largest, spare[i]);
-    for (size_t i = 0; i < size; i++)
-        grid[i] = grid[i] >= 0 && spare[(size_t)grid[i]] >= largest / 20 ? 0 : FAR;
-    spread_minimum(field->rank, 0, grid, spare);
-    for (size_t i = 0; i < size; i++)
-        if (grid[i] > 0)
-            field->cells[i] = sqrtf(grid[i]) - 0.5F;
-}
-
-bool field_build(const Cloud *cloud, Field *field, float *scratch, double *distances) {
-    size_t size = field_size(field->rank);
-    float *grid = scratch, *spare = scratch + size, *cells = field->cells;
-    double per_range = cells_in_range(field->rank);
-    double radius = find_radius(cloud, field, grid, spare, distances);
-    if (radius >= FIELD_BORDER * per_range)
+bool field_build(const Cloud *cloud, Field *field, float *scratch) {
+    size_t rank = field->rank, size = grid_size(rank);
+    float *nearest = scratch, *radius = nearest + size, *grid = radius + size, *spare = grid + size;
+    float *cells = field->cells, per_range = (float)cells_in_range(rank), padding = 0;
+    if (!survey(cloud, field, nearest, radius, grid, spare))
         return false;
+    for (size_t d = 0; d < rank; d++)
+        padding = MAX(padding, (float)cloud->margin[field->axis[d]] * per_range);
 
-    // Outside it is the distance to the data. Elsewhere, r less that to an empty ball's centre.
-    measure(cloud, field, -1, cells, spare);
+    // A cell is in a ball where its squared distance from the centre, less the radius squared, is
+    // below 0. Then `cells` takes the depth inside what is left, as a negative number.
     for (size_t i = 0; i < size; i++)
-        grid[i] = cells[i] > radius * radius ? 0 : FAR;
-    spread_minimum(field->rank, 0, grid, spare);
+        cells[i] = nearest[i] > radius[i] ? 0.5F - nearest[i] * nearest[i] : GRID_FAR;
+    grid_distances(rank, cells, spare);
+    for (size_t i = 0; i < size; i++) {
+        field->outside[i] = cells[i] < 0 && nearest[i] > radius[i] / 2 + padding / 3;
+        cells[i] = cells[i] < 0 ? 0 : GRID_FAR;
+    }
+    grid_distances(rank, cells, spare);
     for (size_t i = 0; i < size; i++)
-        cells[i] = grid[i] == 0 ? sqrtf(cells[i]) : (float)radius + 0.5F - sqrtf(grid[i]);
+        grid[i] = cells[i] = cells[i] > 0 ? 0.5F - sqrtf(cells[i]) : nearest[i] - 0.5F;
 
     // The margin allows for the model's error, the grid, and the corners that balls cannot reach.
     // It shrinks where the data is thin, or nothing would be left there to steer along.
-    double margin = 0;
-    for (size_t d = 0; d < field->rank; d++)
-        margin = MAX(margin, cloud->margin[field->axis[d]] * per_range);
-    margin += 0.5 + 0.4 * radius;
-    memcpy(grid, cells, size * sizeof *grid);
-    spread_minimum(field->rank, (size_t)(2 * margin) + 3, grid, spare);
-    for (size_t i = 0; i < size; i++) {
-        double thickness = MAX(0, -grid[i]);
-        cells[i] += (float)MIN(margin, thickness / 2 - 1.5);
-    }
-    drain(field, grid, spare);
+    grid_minimum(rank, (size_t)(2 * padding + per_range / 16) + 3, grid, spare);
     for (size_t i = 0; i < size; i++)
-        cells[i] /= (float)per_range;
-    field->tolerance = (margin + 1 + radius / 2) / per_range;
+        grid[i] = cells[i] += MIN(padding + 0.5F + 0.4F * radius[i], MAX(0, -grid[i]) / 2 - 1.5F);
+
+    // A few stray points would be a trap for a controller on its way back. So outside the larger
+    // regions the field is the distance to them, which has no other hollows.
+    grid_keep_large_regions(rank, 0.05F, grid, spare);
+    grid_distances(rank, grid, spare);
+    for (size_t i = 0; i < size; i++)
+        cells[i] = (grid[i] > 0 ? sqrtf(grid[i]) - 0.5F : cells[i]) / per_range;
     return true;
+}
+
+// In cells. Beyond the grid it is the range that steers back. NaN ends up at 0.
+static inline double position_of(double coordinate, size_t rank) {
+    double at = (coordinate + FIELD_BORDER) * cells_in_range(rank);
+    return at > 0 ? MIN(at, (double)grid_side(rank) - 1.001) : 0;
+}
+
+bool field_excludes(const Field *field, const double *coordinates, size_t stride) {
+    size_t cell = 0;
+    for (size_t d = 0; d < field->rank; d++)
+        cell = cell * grid_side(field->rank) +
+               (size_t)lround(position_of(coordinates[field->axis[d] * stride], field->rank));
+    return field->outside[cell];
 }
 
 static inline void add_with_rank(const Field *field, const double *coordinates, size_t stride,
                                  size_t count, double *sums, size_t rank) {
-    size_t side = field_side(rank);
-    double per_range = cells_in_range(rank), deep = -3 / per_range;
+    size_t side = grid_side(rank);
+    double deep = -2 / cells_in_range(rank);
     for (size_t i = 0; i < count; i++) {
         double share[3];
         size_t first = 0;
         for (size_t d = 0; d < rank; d++) {
-            // Beyond the grid the range steers back. NaN ends up at 0.
-            double at = (coordinates[field->axis[d] * stride + i] + FIELD_BORDER) * per_range;
-            at = at > 0 ? MIN(at, (double)side - 1.001) : 0;
+            double at = position_of(coordinates[field->axis[d] * stride + i], rank);
             share[d] = at - (int)at;
             first = first * side + (size_t)(int)at;
         }

@@ -1,30 +1,24 @@
-// A map of where data lies in one, two or three states, as a grid of signed distances.
+// A map of where data lies in one, two or three states.
 //
-// A place is outside if an empty ball of radius r covers it. Unlike a distance to the nearest
-// point, this reaches right up to the data at the edge of a hole, yet ignores the gaps that
-// sampling leaves. r is how far one half of the data strays from the other.
+// A place is outside if an empty ball covers it, and that ball is too large to be chance. Unlike a
+// distance to the nearest point, this reaches right up to the data at the edge of a hole, yet
+// ignores the gaps that sampling leaves. What is chance follows how far one half of the data lies
+// from the other half nearby, so a small hole shows where the data is dense.
 #pragma once
 
+#include "model/coverage/grid.h"
+
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
 // Coordinates are 0 to 1 over the data's range, and the grid reaches this much further each way.
 #define FIELD_BORDER 0.25
 
 typedef struct {
     size_t rank, axis[3]; // the states that it is over
-    float *cells;         // in units of the range; above 0 within the margin of the outside
-    double tolerance;     // a state is reported as outside above this
+    float *cells;         // the distance, in ranges, from where plans may go; below 0 in there
+    uint8_t *outside;     // whether a state here is reported as outside the data
 } Field;
-
-static inline size_t field_side(size_t rank) {
-    return rank == 3 ? 37 : 97;
-}
-
-static inline size_t field_size(size_t rank) {
-    size_t side = field_side(rank);
-    return rank == 1 ? side : rank == 2 ? side * side : side * side * side;
-}
 
 // Rows of coordinates, one for each state, in order of time.
 typedef struct {
@@ -34,14 +28,15 @@ typedef struct {
     const double *margin;
 } Cloud;
 
-// How many floats of scratch memory field_build needs, beside one double for each point.
-static inline size_t field_scratch(void) {
-    return 2 * field_size(3);
-}
+// How many grids of scratch memory field_build needs.
+enum { FIELD_SCRATCH = 4 };
 
-// Fills in `cells` and `tolerance`. False if the data is too sparse to show a shape.
-bool field_build(const Cloud *cloud, Field *field, float *scratch, double *distances);
+// Fills in `cells` and `outside`. False if the data is too sparse to show a shape.
+bool field_build(const Cloud *cloud, Field *field, float *scratch);
 
-// Adds the positive part of the field at `count` points, whose rows lie `stride` apart.
+// For these two, the rows of coordinates lie `stride` apart.
+bool field_excludes(const Field *field, const double *coordinates, size_t stride);
+
+// Adds the positive part of the field at `count` points.
 void field_add(const Field *field, const double *coordinates, size_t stride, size_t count,
                double *sums);

@@ -1,5 +1,4 @@
 // The ensemble's layout and its stored weights.
-#include "core/text.h"
 #include "model/ensemble/ensemble.h"
 
 Network ensemble_network(const Task *task, const Scaling *scaling) {
@@ -12,25 +11,14 @@ Network ensemble_network(const Task *task, const Scaling *scaling) {
                           (Activation)settings->activation);
 }
 
-typedef struct {
-    char weights[48], biases[48];
-} Names;
-
-static Names names_of(size_t layer) {
-    Names names;
-    text_format(names.weights, sizeof names.weights, "model/weights_%zu", layer);
-    text_format(names.biases, sizeof names.biases, "model/biases_%zu", layer);
-    return names;
-}
-
 prudent_status ensemble_store(const Network *network, size_t members, const float *parameters,
                               Arrays *arrays, prudent_error *error) {
     for (size_t l = 0; l < network->depth; l++) {
         const Layer *layer = &network->layers[l];
-        float *weights = arrays_add(arrays, names_of(l).weights, ARRAY_FLOAT,
+        float *weights = arrays_add(arrays, array_name("model/weights", l).text, ARRAY_FLOAT,
                                     SHAPE(members, layer->inputs, layer->outputs));
-        float *biases =
-            arrays_add(arrays, names_of(l).biases, ARRAY_FLOAT, SHAPE(members, layer->outputs));
+        float *biases = arrays_add(arrays, array_name("model/biases", l).text, ARRAY_FLOAT,
+                                   SHAPE(members, layer->outputs));
         TRY(arena_status(&arrays->arena, error));
         for (const float *member = parameters; member < parameters + members * network->size;
              member += network->size) {
@@ -49,10 +37,10 @@ prudent_status ensemble_restore(const Network *network, size_t members, const Ar
     for (size_t l = 0; l < network->depth; l++) {
         const Layer *layer = &network->layers[l];
         const Array *weights = NULL, *biases = NULL;
-        TRY(arrays_get(arrays, names_of(l).weights, ARRAY_FLOAT,
+        TRY(arrays_get(arrays, array_name("model/weights", l).text, ARRAY_FLOAT,
                        SHAPE(members, layer->inputs, layer->outputs), &weights, error));
-        TRY(arrays_get(arrays, names_of(l).biases, ARRAY_FLOAT, SHAPE(members, layer->outputs),
-                       &biases, error));
+        TRY(arrays_get(arrays, array_name("model/biases", l).text, ARRAY_FLOAT,
+                       SHAPE(members, layer->outputs), &biases, error));
         const float *weight = weights->data, *bias = biases->data;
         for (size_t m = 0; m < members; m++) {
             float *member = parameters + m * network->size;
