@@ -10,5 +10,5 @@ plant:
     position: speed
     speed: 2 * current - 4 * speed - 100 * tanh(speed / 50)
   steps: 200
-start: {position: {min: 1150, max: 1250}, speed: 0}
+start: {position: {min: 1100, max: 1400}, speed: 0}
 data: {collect: 4000, hold: 12}
