@@ -46,16 +46,17 @@ prudent_status response_measure(const Fitted *fitted, const Transitions *data, A
     for (size_t a = 0; a < data->actions; a++)
         TRY(hold_action(fitted, data, a, rows, response, error));
 
-    // A state's time is that to cross half its range, or to go most of the way that it ever will.
-    // Twice that leaves room to brake.
+    // A state's time is that to cross half its range (an eighth of a turn, if it goes all the way
+    // round), or to go most of the way that it ever will. Twice that leaves room to brake.
     double strongest = summarise(response, STEPS * states, 1).max;
     size_t slowest = 0;
     for (size_t s = 0; s < states; s++) {
         double most = summarise(response + s, STEPS, states).max;
         steered[s] = most > MIN(0.05, 0.1 * strongest);
+        double far = coverage_is_periodic(&fitted->coverage, s) ? 0.125 : 0.5;
         size_t t = 0;
         while (most > MIN(0.25, 0.25 * strongest) &&
-               response[t * states + s] < MIN(0.5, 0.63 * most))
+               response[t * states + s] < MIN(far, 0.63 * most))
             t++;
         slowest = MAX(slowest, t + 1);
     }

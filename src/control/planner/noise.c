@@ -84,18 +84,21 @@ typedef struct {
 
 // Of five plans, one changes only its end and two only their start, which lets one part improve
 // without spoiling the other. Only the first action is taken, so a decision's last draw gives the
-// start a third, and changes to it stay bold however narrow the search has become.
+// start a third, and changes to it stay bold however narrow the search has become. Before that, two
+// in three of the plans without feedback stray far throughout, to find a better way altogether.
 static Lanes spread_habits(const Noise *noise, size_t first, bool last) {
     Lanes lanes;
     for (size_t c = 0; c < LANES; c++) {
         const Habit *habit = &noise->habits[first + c];
-        bool late = (first + c) % 5 == 0, early = (first + c) % 5 >= (last ? 2 : 3);
-        lanes.amplitude[c] = habit->amplitude;
+        size_t plan = first + c, levels = FEEDBACK_LEVELS + 1;
+        bool scout = !last && plan % levels == FEEDBACK_LEVELS && plan / levels % 3 != 0;
+        bool late = !scout && plan % 5 == 0, early = !scout && plan % 5 >= (last ? 2 : 3);
+        lanes.amplitude[c] = scout ? 2.5 * cbrt(habit->amplitude) : habit->amplitude;
         lanes.memory[c] = habit->memory;
         lanes.fresh[c] = sqrt(1 - square(habit->memory));
         lanes.from[c] = late ? habit->late_start : 0;
         lanes.until[c] = early ? habit->early_end : INFINITY;
-        lanes.least_sd[c] = early ? 0.5 : 0;
+        lanes.least_sd[c] = early || scout ? 0.5 : 0;
     }
     return lanes;
 }
