@@ -39,7 +39,8 @@ typedef struct {
     // Forgets everything about earlier decisions.
     void (*reset)(void *self, uint64_t seed);
 
-    // Chooses an action for a finite state. Leaving it NaN asks for the fallback.
+    // Chooses an action for a finite state, which the history follows. Leaving it NaN asks for the
+    // fallback.
     prudent_decision (*act)(void *self, const double *state, const double *parameters,
                             double *action);
 

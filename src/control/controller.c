@@ -14,20 +14,22 @@ prudent_decision prudent_controller_act(prudent_controller *controller, const do
     const Task *task = &fitted->task;
     prudent_decision decision = {PRUDENT_OUTCOME_BAD_STATE, NAN};
     double chosen[MAX_ACTIONS] = {0};
-    controller->planned = state && all_finite(state, task->state.count);
+    Observer *observer = &controller->observer;
+    controller->planned = state && observer_see(observer, state);
     if (controller->planned) {
-        decision =
-            controller->methods->act(controller->self, state, controller->parameters, chosen);
+        decision = controller->methods->act(controller->self, observer->state,
+                                            controller->parameters, chosen);
         controller->planned = all_finite(chosen, task->action.count);
         if (!controller->planned)
             decision = (prudent_decision){PRUDENT_OUTCOME_INFEASIBLE, NAN};
-        if (!coverage_contains(&fitted->coverage, state))
+        if (!coverage_contains(&fitted->coverage, observer->state))
             decision.outcome = PRUDENT_OUTCOME_OUTSIDE_DATA;
     }
     for (size_t a = 0; a < task->action.count; a++)
         action[a] = controller->planned
                         ? clamp(chosen[a], task->action.items[a].min, task->action.items[a].max)
                         : controller->fallback[a];
+    observer_acted(observer, action);
     return decision;
 }
 
@@ -38,6 +40,7 @@ void prudent_controller_reset(prudent_controller *controller) {
 void prudent_controller_reseed(prudent_controller *controller, uint64_t seed) {
     controller->seed = seed;
     controller->planned = false;
+    observer_reset(&controller->observer, controller->fallback);
     controller->methods->reset(controller->self, seed);
 }
 
@@ -67,7 +70,11 @@ prudent_status prudent_controller_set(prudent_controller *controller, const char
 }
 
 size_t prudent_controller_states(const prudent_controller *controller) {
-    return controller->fitted->task.state.count;
+    return observed_count(&controller->fitted->task);
+}
+
+size_t prudent_controller_derived_states(const prudent_controller *controller) {
+    return controller->fitted->task.derived.count;
 }
 
 size_t prudent_controller_actions(const prudent_controller *controller) {
@@ -99,11 +106,24 @@ prudent_status prudent_controller_predict(const prudent_controller *controller, 
                                           double *epistemic_variance, double *aleatoric_variance,
                                           prudent_error *error) {
     const Model *model = &controller->fitted->model;
+    const Task *task = &controller->fitted->task;
     if (!all_finite(state, count * model->states) || !all_finite(action, count * model->actions))
         return FAIL(error, PRUDENT_BAD_INPUT, "states and actions to predict from must be finite");
-    Forecast forecast = {count, state, action, model->states, model->actions, NULL, NULL, NULL};
+    Arena arena = {0};
+    size_t width = model->actions + model->history;
+    double *rows = ALLOCATE(&arena, double, count *width);
+    TRY(arena_status(&arena, error));
+    for (size_t i = 0; i < count; i++)
+        for (size_t a = 0; a < model->actions; a++) {
+            rows[i * width + a] = action[i * model->actions + a];
+            for (size_t at = model->actions + a; at < width; at += history_block(task))
+                rows[i * width + at] = rows[i * width + a];
+        }
+    Forecast forecast = {count, state, rows, model->states, width, NULL, NULL, NULL};
     forecast.next = mean;
     forecast.epistemic_variance = epistemic_variance;
     forecast.aleatoric_variance = aleatoric_variance;
-    return model_forecast(model, &forecast, error);
+    prudent_status status = model_forecast(model, &forecast, error);
+    arena_free(&arena);
+    return status;
 }

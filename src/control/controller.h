@@ -2,12 +2,14 @@
 #pragma once
 
 #include "control/control.h"
+#include "data/observer.h"
 
 struct prudent_controller {
     Fitted *fitted;
     const ControlMethods *methods;
     void *self;
     double *parameters, *fallback;
+    Observer observer;
     uint64_t seed;
     bool planned; // the last action was not the fallback
     Arena arena;
@@ -31,6 +33,9 @@ prudent_status controller_check(const Task *task, prudent_error *error);
 prudent_status controller_fit(const Task *task, const Transitions *data, Refit refit,
                               const prudent_options *options, FitTimes *times,
                               prudent_controller **controller, prudent_error *error);
+
+// The stored transitions, as the model sees them. Free them whatever the result.
+prudent_status fitted_data(const Fitted *fitted, Transitions *data, prudent_error *error);
 
 // Opens stored arrays, which it takes over whether or not it succeeds. With `rebuild`, only the
 // model is kept, and the controller is built again from the task.

@@ -40,14 +40,11 @@ static prudent_status equip(prudent_controller *controller, int threads, prudent
     const Task *task = &controller->fitted->task;
     controller->methods = METHODS[task->controller.kind];
     controller->parameters = task_parameters(task, &controller->arena);
+    controller->observer = observer_create(task, &controller->arena);
     controller->fallback = ALLOCATE(&controller->arena, double, task->action.count);
     TRY(arena_status(&controller->arena, error));
-    for (size_t a = 0; a < task->action.count; a++) {
-        const Action *action = &task->action.items[a];
-        size_t given = FIND_NAME(task->fallback, action->name.text);
-        controller->fallback[a] = given < task->fallback.count ? task->fallback.items[given].value
-                                                               : clamp(0, action->min, action->max);
-    }
+    for (size_t a = 0; a < task->action.count; a++)
+        controller->fallback[a] = task_fallback(task, a);
     threads = work_options(&(prudent_options){.threads = threads}).threads;
     TRY(controller->methods->create(controller->fitted, threads, &controller->arena,
                                     &controller->self, error));
@@ -78,7 +75,7 @@ static prudent_status fit(Fitted *fitted, const BuildInput *input, FitTimes *tim
     times->fit_seconds += seconds_now() - began;
 
     TRY(model_open(task, arrays, &fitted->arena, &fitted->model, error));
-    TRY(transitions_store(input->data, arrays, error));
+
     TRY(coverage_fit(task, input->data, fitted->model.rmse, input->options, arrays, error));
     TRY(coverage_open(task, arrays, &fitted->coverage, error));
 
@@ -93,12 +90,36 @@ prudent_status controller_fit(const Task *task, const Transitions *data, Refit r
                               prudent_controller **controller, prudent_error *error) {
     *controller = NULL;
     Fitted *fitted = fitted_create(task);
-    BuildInput input = {data, refit.previous ? &refit.previous->fitted->arrays : NULL, options,
+    if (!fitted)
+        return FAIL_MEMORY(error);
+    BuildInput input = {NULL, refit.previous ? &refit.previous->fitted->arrays : NULL, options,
                         refit.provisional, &times->gradient_evaluations};
-    prudent_status status = fitted ? fit(fitted, &input, times, error) : FAIL_MEMORY(error);
+    Transitions storage;
+    prudent_status status = transitions_view(task, data, &storage, &input.data, error);
+    if (!status)
+        status = fit(fitted, &input, times, error);
+    transitions_free(&storage);
+    if (!status)
+        status = transitions_store(data, &fitted->arrays, error);
     if (!status)
         status = create(fitted, options->threads, controller, error);
     fitted_release(fitted);
+    return status;
+}
+
+prudent_status fitted_data(const Fitted *fitted, Transitions *data, prudent_error *error) {
+    Transitions stored = transitions_for(&fitted->task);
+    const Transitions *view = data;
+    *data = stored;
+    prudent_status status = transitions_restore(&stored, &fitted->arrays, error);
+    if (!status)
+        status = transitions_view(&fitted->task, &stored, data, &view, error);
+    if (view == &stored)
+        *data = stored;
+    else
+        transitions_free(&stored);
+    if (!status && !data->count)
+        return FAIL_AT(error, (Place){.file = fitted->arrays.file}, "it holds too few transitions");
     return status;
 }
 
@@ -115,9 +136,9 @@ static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_
     if (!rebuild)
         return PRUDENT_OK;
 
-    Transitions data = transitions_for(task);
+    Transitions data;
     prudent_options options = work_options(&(prudent_options){.threads = threads});
-    prudent_status status = transitions_restore(&data, &fitted->arrays, error);
+    prudent_status status = fitted_data(fitted, &data, error);
     if (!status)
         status = methods->build(
             &(BuildInput){&data, &fitted->arrays, &options, false, &(size_t){0}}, fitted, error);

@@ -1,5 +1,7 @@
 #include "control/response.h"
 
+#include "data/observer.h"
+
 #include <string.h>
 enum { STARTS = 8, STEPS = 100, SHORTEST_HORIZON = 40 };
 
@@ -9,13 +11,14 @@ enum { STARTS = 8, STEPS = 100, SHORTEST_HORIZON = 40 };
 static prudent_status hold_action(const Fitted *fitted, const Transitions *data, size_t held,
                                   double *rows, double *response, prudent_error *error) {
     const Axis *axes = fitted->coverage.axes;
-    size_t states = data->states, actions = data->actions;
+    size_t states = data->states, actions = data->actions + data->history;
     double *state = rows, *next = state + 2UL * STARTS * states,
            *action = next + 2UL * STARTS * states;
     for (size_t i = 0; i < 2UL * STARTS; i++) {
         size_t row = (i | 1) * data->count / (2UL * STARTS);
         memcpy(state + i * states, transition_state(data, row), states * sizeof *state);
-        for (size_t a = 0; a < actions; a++) {
+        memcpy(action + i * actions, transition_action(data, row), actions * sizeof *action);
+        for (size_t a = 0; a < data->actions; a++) {
             double coordinate = a == held ? (double)(i % 2) : axes[states + a].mean;
             action[i * actions + a] =
                 axes[states + a].centre + (coordinate - 0.5) * axes[states + a].span;
@@ -25,6 +28,10 @@ static prudent_status hold_action(const Fitted *fitted, const Transitions *data,
         TRY(model_forecast(
             &fitted->model,
             &(Forecast){2UL * STARTS, state, action, states, actions, next, NULL, NULL}, error));
+        for (size_t i = 0; i < 2UL * STARTS * states; i++)
+            state[i] = next[i] - state[i];
+        for (size_t i = 0; i < 2UL * STARTS; i++)
+            history_advance(&fitted->task, state + i * states, 1, 1, action + i * actions);
         memcpy(state, next, 2UL * STARTS * states * sizeof *state);
         for (size_t s = 0; s < states; s++) {
             double gaps[STARTS];

@@ -22,6 +22,7 @@ typedef struct {
 } Converter;
 
 static const char NEXT[] = "next_";
+static const Column NO_COLUMN = {.optional = true};
 
 static Column column_for(const Task *task, const char *name, bool optional) {
     size_t index = FIND_NAME(task->data.columns, name);
@@ -45,13 +46,14 @@ static prudent_status prepare(Converter *converter, Arena *arena) {
     for (size_t i = 0; i < width; i++)
         converter->inputs[i] = &converter->slots[i];
     for (size_t i = 0; i < task->state.count; i++)
-        *column++ = column_for(task, task->state.items[i].text, false);
+        *column++ = i < observed_count(task) ? column_for(task, task->state.items[i].text, false)
+                                             : NO_COLUMN;
     for (size_t i = 0; i < task->action.count; i++)
         *column++ = column_for(task, task->action.items[i].name.text, false);
     for (size_t i = 0; i < task->state.count; i++) {
         const char *name = arena_format(arena, "%s%s", NEXT, task->state.items[i].text);
         TRY(arena_status(arena, converter->error));
-        *column++ = column_for(task, name, true);
+        *column++ = i < task->measured.count ? column_for(task, name, true) : NO_COLUMN;
     }
     for (size_t i = 0; i < settings->keep_columns.count; i++) {
         const char *name = settings->keep_columns.items[i].text;
@@ -60,8 +62,8 @@ static prudent_status prepare(Converter *converter, Arena *arena) {
         *column++ =
             column_for(task, name + (converter->from_next_row[i] ? strlen(NEXT) : 0), false);
     }
-    *column++ = (Column){settings->time.text, ROLE_TIME, !settings->time.text, 0, 0};
-    *column = (Column){settings->episode.text, ROLE_EPISODE, !settings->episode.text, 0, 0};
+    *column++ = (Column){settings->time.text, ROLE_TIME, .optional = !settings->time.text};
+    *column = (Column){settings->episode.text, ROLE_EPISODE, .optional = !settings->episode.text};
     return PRUDENT_OK;
 }
 
@@ -99,14 +101,16 @@ static prudent_status convert_whole_rows(Converter *converter) {
     for (size_t row = 0; row < converter->table.count; row++) {
         const double *values = table_row(&converter->table, row);
         converter->follows &= row > 0 && memcmp(values, values - converter->width + next_slot(task),
-                                                states * sizeof *values) == 0;
+                                                task->measured.count * sizeof *values) == 0;
         if (isnan(*row_time(&converter->table, row))) {
             converter->follows = false;
             continue;
         }
         memcpy(slots, values, extra_slot(task) * sizeof *slots);
         for (size_t i = 0; i < states; i++)
-            next[i] = task->is_angle[i] ? continue_angle(slots[i], next[i]) : next[i];
+            next[i] = is_input(task, i)   ? slots[i]
+                      : task->is_angle[i] ? continue_angle(slots[i], next[i])
+                                          : next[i];
         TRY(emit(converter, row, row));
     }
     return PRUDENT_OK;
@@ -179,7 +183,7 @@ static prudent_status convert(Converter *converter, const char *path) {
     size_t next_columns = 0;
     for (size_t i = 0; i < task->state.count; i++)
         next_columns += converter->columns[next_slot(task) + i].field != NO_FIELD;
-    if (next_columns && next_columns < task->state.count)
+    if (next_columns && next_columns < task->measured.count)
         return FAIL_AT(converter->error, place,
                        "it has a next_ column for some states but not all; for one transition a "
                        "row, map every next_NAME in data.columns");

@@ -35,24 +35,32 @@ void transitions_free(Transitions *data) {
     data->count = 0;
 }
 
-bool transition_held_out(const Transitions *data, size_t row, double share) {
-    enum { STRETCHES = 10 };
-    size_t held = MAX(1, (size_t)(share * (double)data->count + 0.5));
-    size_t stretches = MIN(STRETCHES, (held + 3) / 4);
+bool transition_held_out(const Transitions *data, size_t row, Holdout holdout) {
+    enum { MOST_STRETCHES = 10, USUAL_LENGTH = 25 };
+    size_t held = MAX(1, (size_t)(holdout.share * (double)data->count + 0.5));
+    size_t stretches = MIN(MOST_STRETCHES, MAX(1, held / USUAL_LENGTH));
     size_t part = row * stretches / data->count;
     size_t begin = (part * data->count + stretches - 1) / stretches;
     size_t end = ((part + 1) * data->count + stretches - 1) / stretches;
     size_t length = (part + 1) * held / stretches - part * held / stretches;
-    size_t first = begin + (end - begin - length) / 2;
+    size_t first = begin + (size_t)(holdout.phase * (double)(end - begin - length));
     return row >= first && row < first + length;
 }
 
-size_t transitions_held_out(const Transitions *data, double share, size_t most, size_t *rows) {
-    size_t every = (size_t)(share * (double)data->count) / most + 1, seen = 0, count = 0;
+size_t transitions_held_out(const Transitions *data, Holdout holdout, size_t most, size_t *rows) {
+    size_t every = (size_t)(holdout.share * (double)data->count) / most + 1, seen = 0, count = 0;
     for (size_t row = 0; row < data->count && count < most; row++)
-        if (transition_held_out(data, row, share) && seen++ % every == 0)
+        if (transition_held_out(data, row, holdout) && seen++ % every == 0)
             rows[count++] = row;
     return count;
+}
+
+size_t transitions_reach(const Transitions *data, size_t row, const Holdout *within, size_t most) {
+    size_t steps = 1;
+    while (steps < most && row + steps < data->count && transition_follows(data, row + steps) &&
+           (!within || transition_held_out(data, row + steps, *within)))
+        steps++;
+    return steps;
 }
 
 prudent_status transitions_store(const Transitions *data, Arrays *arrays, prudent_error *error) {

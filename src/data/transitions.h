@@ -5,10 +5,11 @@
 #include "task/task.h"
 
 // A row is the state, the action and the next state, in the slots that formulas use. An angle in
-// the next state continues from the one before it, without a jump of 2 pi.
+// the next state continues from the one before it, without a jump of 2 pi. In a model's view of the
+// data (see observer.h), the history follows the action.
 typedef struct {
-    size_t states, actions, count;
-    Buffer rows;    // double [count][2 * states + actions]
+    size_t states, actions, history, count;
+    Buffer rows;    // double [count][2 * states + actions + history]
     Buffer follows; // bool [count]: the row starts where the one before it ended
 } Transitions;
 
@@ -17,7 +18,7 @@ static inline Transitions transitions_for(const Task *task) {
 }
 
 static inline size_t transition_width(const Transitions *data) {
-    return 2 * data->states + data->actions;
+    return 2 * data->states + data->actions + data->history;
 }
 
 static inline const double *transition_state(const Transitions *data, size_t row) {
@@ -29,7 +30,7 @@ static inline const double *transition_action(const Transitions *data, size_t ro
 }
 
 static inline const double *transition_next(const Transitions *data, size_t row) {
-    return transition_action(data, row) + data->actions;
+    return transition_action(data, row) + data->actions + data->history;
 }
 
 static inline bool transition_follows(const Transitions *data, size_t row) {
@@ -45,12 +46,32 @@ prudent_status transitions_add_step(Transitions *data, const Task *task, const d
                                     prudent_error *error);
 void transitions_free(Transitions *data);
 
-// Whether a row is kept out of training. Neighbours in time are nearly copies of each other, so
-// whole stretches are held out, spread evenly over the data.
-bool transition_held_out(const Transitions *data, size_t row, double share);
+// Rows that are kept out of training. Neighbours in time are nearly copies of each other, so these
+// are whole stretches, spread evenly over the data. `phase`, from 0 to 1, slides them along.
+typedef struct {
+    double share, phase;
+} Holdout;
+
+// Each member of an ensemble holds out a fold of its own, so that all of the data is used and much
+// of it is also checked on.
+static inline size_t task_folds(const Task *task) {
+    return task->model.kind == MODEL_ENSEMBLE ? task->model.ensemble.members : 1;
+}
+
+static inline Holdout task_holdout(const Task *task, size_t fold) {
+    size_t folds = task_folds(task);
+    return (Holdout){task->model.kind == MODEL_ENSEMBLE ? task->model.ensemble.holdout : 0.1,
+                     folds > 1 ? (double)fold / (double)(folds - 1) : 0.5};
+}
+
+bool transition_held_out(const Transitions *data, size_t row, Holdout holdout);
 
 // Lists the held-out rows, or an even sample of at most `most` of them. Returns how many.
-size_t transitions_held_out(const Transitions *data, double share, size_t most, size_t *rows);
+size_t transitions_held_out(const Transitions *data, Holdout holdout, size_t most, size_t *rows);
+
+// How many steps, up to `most`, follow one another from `row`; if `within` is not NULL, all held
+// out.
+size_t transitions_reach(const Transitions *data, size_t row, const Holdout *within, size_t most);
 
 // Stores the rows as "data/...": all of them, or of very many, stretches spread evenly.
 prudent_status transitions_store(const Transitions *data, Arrays *arrays, prudent_error *error);

@@ -1,21 +1,26 @@
 #include "model/model.h"
 
+#include "data/observer.h"
 #include "kernels/kernels.h"
 #include "model/ensemble/ensemble.h"
 #include "model/gp/gp.h"
-
-#include <string.h>
+#include "model/scores.h"
 
 static const ModelMethods *const METHODS[] = {
     [MODEL_ENSEMBLE] = &ensemble_methods,
     [MODEL_GP] = &gp_methods,
 };
 
-enum { MOST_ASSESSED = 4096, FORECAST_BLOCK = 3 * LANES };
+enum { FORECAST_BLOCK = 3 * LANES };
+
+Model model_outline(const Task *task) {
+    return (Model){
+        .states = task->state.count, .actions = task->action.count, .history = history_size(task)};
+}
 
 static prudent_status open_kind(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
                                 prudent_error *error) {
-    *model = (Model){.states = task->state.count, .actions = task->action.count};
+    *model = model_outline(task);
     return METHODS[task->model.kind]->open(task, arrays, arena, model, error);
 }
 
@@ -25,41 +30,12 @@ prudent_status model_open(const Task *task, const Arrays *arrays, Arena *arena, 
     return arrays_doubles(arrays, "model/rmse", SHAPE(model->states), &model->rmse, error);
 }
 
-// Stores the held-out error of the model, and of taking the state to stay as it is.
-static prudent_status assess(const FitInput *input, Arrays *arrays, Arena *arena,
-                             prudent_error *error) {
-    const Transitions *data = input->data;
-    size_t states = data->states, width = transition_width(data);
-    Model model;
-    TRY(open_kind(input->task, arrays, arena, &model, error));
-    size_t *chosen = ALLOCATE(arena, size_t, MOST_ASSESSED);
-    double *rows = ALLOCATE(arena, double, MIN(data->count, MOST_ASSESSED) * width);
-    double *next = ALLOCATE(arena, double, MIN(data->count, MOST_ASSESSED) * states);
-    double *rmse = arrays_add(arrays, "model/rmse", ARRAY_DOUBLE, SHAPE(states));
-    double *hold_rmse = arrays_add(arrays, "model/hold_rmse", ARRAY_DOUBLE, SHAPE(states));
-    TRY(arena_status(arena, error));
-    TRY(arena_status(&arrays->arena, error));
-
-    size_t count = transitions_held_out(data, task_holdout(input->task), MOST_ASSESSED, chosen);
-    for (size_t i = 0; i < count; i++)
-        memcpy(rows + i * width, transition_state(data, chosen[i]), width * sizeof *rows);
-    TRY(model_forecast(&model, &(Forecast){count, rows, rows + states, width, width, next, 0, 0},
-                       error));
-    for (size_t s = 0; s < states; s++) {
-        for (size_t i = 0; i < count; i++) {
-            double truth = transition_next(data, chosen[i])[s];
-            rmse[s] += square(next[i * states + s] - truth);
-            hold_rmse[s] += square(rows[i * width + s] - truth);
-        }
-        rmse[s] = sqrt(rmse[s] / (double)count);
-        hold_rmse[s] = sqrt(hold_rmse[s] / (double)count);
-    }
-    return PRUDENT_OK;
-}
-
 prudent_status model_assess(const FitInput *input, Arrays *arrays, prudent_error *error) {
     Arena arena = {0};
-    prudent_status status = assess(input, arrays, &arena, error);
+    Model model;
+    prudent_status status = open_kind(input->task, arrays, &arena, &model, error);
+    if (!status)
+        status = scores_hold_out(input->task, &model, input->data, arrays, error);
     arena_free(&arena);
     return status;
 }
@@ -70,8 +46,9 @@ static prudent_status check_magnitudes(const Task *task, const Transitions *data
     for (size_t row = 0; row < data->count; row++)
         for (size_t i = 0; i < transition_width(data); i++) {
             double value = transition_state(data, row)[i];
-            size_t state = i < data->states ? i : i - next_slot(task);
-            if (fabs(value) > 1e100)
+            size_t state = i < data->states ? i : i - next_slot(task) - data->history;
+            bool in_history = i >= next_slot(task) && state >= data->states;
+            if (fabs(value) > 1e100 && !in_history)
                 return FAIL_AT(error, task_place(task, "data"),
                                "the data has %g for '%s', which is too large to model", value,
                                state < data->states
@@ -85,6 +62,7 @@ prudent_status model_fit(const FitInput *input, Arrays *arrays, prudent_error *e
     if (input->data->count < FEWEST_TRANSITIONS)
         return FAIL_AT(error, task_place(input->task, "data"),
                        "the data gives %zu transitions, and a model needs at least %d; check dt, "
+                       "data.history, "
                        "data.keep and the logs' gaps",
                        input->data->count, FEWEST_TRANSITIONS);
     TRY(check_magnitudes(input->task, input->data, error));
@@ -111,7 +89,7 @@ static void forecast_block(void *context, size_t block, int worker) {
         for (size_t s = 0; s < model->states; s++)
             state[s * FORECAST_BLOCK + i] =
                 forecast->state[(first + i) * forecast->state_stride + s];
-        for (size_t a = 0; a < model->actions; a++)
+        for (size_t a = 0; a < model->actions + model->history; a++)
             action[a * FORECAST_BLOCK + i] =
                 forecast->action[(first + i) * forecast->action_stride + a];
     }
@@ -140,7 +118,7 @@ Forecaster *forecaster_create(const Model *model, Arena *arena) {
     Forecaster forecaster = {
         model,
         NULL,
-        ALLOCATE(arena, double, (model->states + model->actions) * FORECAST_BLOCK),
+        ALLOCATE(arena, double, (model->states + model->actions + model->history) * FORECAST_BLOCK),
         ALLOCATE(arena, double, outputs),
         ALLOCATE(arena, double, outputs),
         ALLOCATE(arena, char, model->scratch_bytes),

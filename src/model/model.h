@@ -9,14 +9,15 @@
 // Rows of `count` particles, a multiple of LANES, that lie `stride` apart.
 typedef struct {
     size_t count, stride;
-    const double *state, *action;
-    double *change;   // the mean
-    double *noise_sd; // may be NULL
+    const double *state;
+    const double *action; // and then the history
+    double *change;       // the mean
+    double *noise_sd;     // may be NULL
 } Prediction;
 
 typedef struct Model Model;
 struct Model {
-    size_t states, actions, members;
+    size_t states, actions, history, members;
     const double *rmse; // of each state one decision ahead, on held-out data
 
     // Gives finite results for any finite input. `scratch` is aligned, and has `scratch_bytes`.
@@ -26,6 +27,9 @@ struct Model {
 };
 
 enum { FEWEST_TRANSITIONS = 10 };
+
+// A model with only its sizes set.
+Model model_outline(const Task *task);
 
 // What a fit starts from. It may resolve `auto` settings in the task.
 typedef struct {
@@ -50,7 +54,8 @@ prudent_status model_assess(const FitInput *input, Arrays *arrays, prudent_error
 prudent_status model_open(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
                           prudent_error *error);
 
-// Predictions over all members, for plain rows. The outputs are [count][states], or NULL.
+// Predictions over all members, for plain rows, in which the history follows the action. The
+// outputs are [count][states], or NULL.
 typedef struct {
     size_t count;
     const double *state, *action;

@@ -1,5 +1,6 @@
 #include "model/scaling.h"
 
+#include "data/observer.h"
 #include "kernels/kernels.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 static const double WILDEST = 1e4;
 
 static size_t count_features(const Task *task) {
-    return feature_count(task) + task->action.count;
+    return feature_count(task) + task->action.count + history_size(task);
 }
 
 void fill_features(const bool *is_angle, Matrix states, Matrix features) {
@@ -42,7 +43,7 @@ prudent_status scaling_fit(const Task *task, const Transitions *data, Arrays *ar
     if (!column)
         return FAIL_MEMORY(error);
 
-    for (size_t slot = 0; slot < next_slot(task); slot++) {
+    for (size_t slot = 0; slot < next_slot(task) + data->history; slot++) {
         bool is_angle = slot < data->states && task->is_angle[slot];
         for (int part = 0; part <= is_angle; part++) {
             double (*feature)(double) = !is_angle ? as_is : part ? cos : sin;
@@ -67,7 +68,7 @@ prudent_status scaling_fit(const Task *task, const Transitions *data, Arrays *ar
 prudent_status scaling_open(const Task *task, const Arrays *arrays, Scaling *scaling,
                             prudent_error *error) {
     *scaling = (Scaling){.states = task->state.count,
-                         .actions = task->action.count,
+                         .actions = task->action.count + history_size(task),
                          .features = count_features(task),
                          .is_angle = task->is_angle};
     Shape features = SHAPE(scaling->features), states = SHAPE(scaling->states);

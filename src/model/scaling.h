@@ -4,11 +4,12 @@
 #include "data/transitions.h"
 #include "kernels/matrix.h"
 
-// The features are the states, with an angle as its sine and cosine, and then the actions. Each
-// becomes (feature - mean) * scale, where the scale of one that never moved is 0. A network's
-// output y means a change of mean + sd * y.
+// The features are the states, with an angle as its sine and cosine, then the actions, and then the
+// history. Each becomes (feature - mean) * scale, where the scale of one that never moved is 0. A
+// network's output y means a change of mean + sd * y.
 typedef struct {
-    size_t states, actions, features;
+    size_t states, features;
+    size_t actions; // with the history
     const bool *is_angle;
     const double *feature_mean, *feature_scale, *change_mean, *change_sd;
 } Scaling;

@@ -1,6 +1,7 @@
 #include "plant/plant.h"
 
 #include "core/numeric.h"
+#include "data/observer.h"
 #include "plant/integrate.h"
 
 #include <string.h>
@@ -99,6 +100,7 @@ void plant_start(Plant *plant, Random *random, const double *otherwise) {
             plant->next[i] =
                 start->mean + (isnan(start->sd) ? 0 : start->sd) * random_normal(random);
     }
+    derive_states(task, NULL, 0, plant->formula_scratch, plant->next);
     plant->steps = 0;
     plant->terminated = false;
     plant->sensors = random_stream(random->key, RANDOM_SENSORS, 0);
@@ -179,6 +181,8 @@ prudent_status plant_decide(Plant *plant, const double *action, prudent_error *e
     size_t done = 0;
     for (; done < task->repeat && !plant_ended(plant); done++) {
         TRY(step(plant, error));
+        derive_states(task, plant->state, (double)(done + 1) * task->dt, plant->formula_scratch,
+                      plant->next);
         for (size_t i = 0; i < task->hazards.count; i++)
             plant->inside[i] |= plant_evaluate(plant, &task->hazards.items[i].when) != 0;
         plant->terminated = plant_evaluate(plant, &task->terminate) != 0;

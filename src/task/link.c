@@ -152,6 +152,35 @@ static prudent_status check_noises(const Linker *linker) {
     return PRUDENT_OK;
 }
 
+// A derived state reads only those before it, and no parameter: the model could not follow a
+// change.
+static prudent_status compile_derived(Linker *linker) {
+    const Task *task = linker->task;
+    linker->scope.count = linker->scope.capacity = 0;
+    for (size_t s = 0; s < task->state.count; s++) {
+        Derived *derived =
+            s < observed_count(task) ? NULL : &task->derived.items[s - observed_count(task)];
+        if (derived && !derived->rate.text == !derived->formula.source.text)
+            return FAIL_AT(linker->error, derived->name.place,
+                           "derived.%s needs either a formula or {rate: NAME}", derived->name.text);
+        if (derived && derived->rate.text)
+            TRY(find_state(linker, derived->rate, "derived", &derived->source));
+        if (derived && derived->source >= s)
+            return FAIL_AT(linker->error, derived->rate.place, "derived.%s must come after '%s'",
+                           derived->name.text, derived->rate.text);
+        if (derived)
+            TRY(compile_named(linker, &derived->formula, "derived", derived->name));
+        if (derived && (formula_reads(&task->data.keep.formula, OP_INPUT, s) ||
+                        formula_reads(&task->data.keep.formula, OP_INPUT, next_slot(task) + s)))
+            return FAIL_AT(
+                linker->error, task->data.keep.source.place,
+                "data.keep cannot read '%s', which is derived from the rows that are kept",
+                derived->name.text);
+        TRY(declare(linker, task->state.items[s], OP_INPUT, s));
+    }
+    return PRUDENT_OK;
+}
+
 static prudent_status compile_dynamics(Linker *linker, Definitions *given, const char *key) {
     const Task *task = linker->task;
     Definition *ordered = ALLOCATE(linker->arena, Definition, task->state.count);
@@ -162,10 +191,20 @@ static prudent_status compile_dynamics(Linker *linker, Definitions *given, const
         ordered[state] = given->items[i];
         TRY(compile_named(linker, &ordered[state].expression, key, ordered[state].name));
     }
-    for (size_t i = 0; i < task->state.count; i++)
-        if (!ordered[i].name.text)
+    for (size_t i = 0; i < task->state.count; i++) {
+        Label name = task->state.items[i];
+        if (ordered[i].name.text)
+            continue;
+        if (i < task->measured.count)
             return FAIL_AT(linker->error, task_place(task, key), "%s has no formula for '%s'", key,
-                           task->state.items[i].text);
+                           name.text);
+
+        // An input stays as it starts, and a derived state is worked out after each step.
+        ordered[i] = (Definition){
+            name, {.source = {given == &task->plant.rate ? "0" : name.text, name.place}}};
+        TRY(compile_named(linker, &ordered[i].expression, key, name));
+    }
+    given->count = task->state.count;
     given->items = ordered;
     return PRUDENT_OK;
 }
@@ -267,7 +306,25 @@ static prudent_status check_data(const Task *task, prudent_error *error) {
     return PRUDENT_OK;
 }
 
+static prudent_status list_states(Task *task, Arena *arena, prudent_error *error) {
+    size_t observed = observed_count(task), count = observed + task->derived.count;
+    if (count > MAX_STATES)
+        return FAIL_AT(error, task_place(task, "state"),
+                       "there are more than %d states, inputs and derived states", MAX_STATES);
+    if (task->data.history * (task->measured.count + task->action.count) > MAX_HISTORY)
+        return FAIL_AT(error, task_place(task, "data.history"),
+                       "data.history would give the model more than %d past values", MAX_HISTORY);
+    task->state = (Labels){ALLOCATE(arena, Label, count), count};
+    TRY(arena_status(arena, error));
+    for (size_t s = 0; s < count; s++)
+        task->state.items[s] = s >= observed       ? task->derived.items[s - observed].name
+                               : is_input(task, s) ? task->inputs.items[s - task->measured.count]
+                                                   : task->measured.items[s];
+    return PRUDENT_OK;
+}
+
 prudent_status settings_link(Task *task, Arena *arena, prudent_error *error) {
+    TRY(list_states(task, arena, error));
     size_t names = 1 + extra_slot(task) + task->parameters.count + task->plant.parameters.count +
                    task->plant.let.count + MAX_KEEP_COLUMNS;
     Linker linker = {task, {.symbols = ALLOCATE(arena, Symbol, names)}, arena, error};
@@ -275,6 +332,7 @@ prudent_status settings_link(Task *task, Arena *arena, prudent_error *error) {
     TRY(compile_goals(&linker));
     for (size_t i = 0; i < task->controller.policy.goal.count; i++)
         TRY(compile_goal(&linker, &task->controller.policy.goal.items[i]));
+    TRY(compile_derived(&linker));
     TRY(compile_plant(&linker));
     TRY(check_noises(&linker));
     TRY(check_states(&linker));

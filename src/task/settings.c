@@ -15,8 +15,18 @@
 // A section's `kind` comes before the rows that depend on it.
 // clang-format off
 const Setting SETTINGS[] = {
-    {"state", SETTING_NAMES, AT(state), .required = true, .min = 1, .max = MAX_STATES,
+    {"state", SETTING_NAMES, AT(measured), .required = true, .min = 1, .max = MAX_STATES,
      .help = "The names of the states."},
+    {"inputs", SETTING_NAMES, AT(inputs), .max = MAX_STATES,
+     .help = "What is measured but not controlled, such as the room's temperature. Plans take "
+             "each to stay as it is."},
+    {"derived", SETTING_NAMED, AT(derived), .item_size = sizeof(Derived), .max = MAX_STATES,
+     .help = "States that prudent works out, from logs and while acting."},
+    {"derived.NAME", SETTING_SECTION, .shorthand = "formula"},
+    {"derived.NAME.formula", SETTING_FORMULA, offsetof(Derived, formula),
+     .help = "Its value, from the states and inputs before it..."},
+    {"derived.NAME.rate", SETTING_TEXT, offsetof(Derived, rate),
+     .help = "...or the name of the one whose change a second it is, over the last decision."},
     {"angles", SETTING_NAMES, AT(angles), .max = MAX_STATES,
      .help = "Which states are angles in radians. Logs may wrap them or not."},
     {"action", SETTING_NAMED, AT(action), .required = true, .min = 1, .max = MAX_ACTIONS,
@@ -92,7 +102,8 @@ const Setting SETTINGS[] = {
              "number for all, or a map by state."},
     {"plant.sensor_sd.NAME", STATE_SD},
 
-    {"data", SETTING_SECTION, .help = "Logs, or transitions collected from the plant."},
+    {"data", SETTING_SECTION, .adjustable = true,
+     .help = "Logs, or transitions collected from the plant."},
     {"data.files", SETTING_PATHS, AT(data.files), .max = 10000,
      .help = "CSV logs, relative to the task file; with `--set`, to the working directory."},
     {"data.time", SETTING_TEXT, AT(data.time),
@@ -119,7 +130,8 @@ const Setting SETTINGS[] = {
     {"data.hold", SETTING_COUNT, AT(data.hold), .fallback = "1", .min = 1, .max = 1e6,
      .help = "While collecting, each action lasts from 1 to this many decisions. Raise it for a "
              "slow plant."},
-    {"data.history", SETTING_REFUSED, .help = "models do not see past steps yet"},
+    {"data.history", SETTING_COUNT, AT(data.history), .fallback = "0", .max = 100, .fitted = true,
+     .help = "Past decisions that the model sees, for lag, delay and speeds that are not measured."},
 
     {"learn", SETTING_SECTION, .shorthand = "episodes",
      .help = "Online learning: fit, build the controller and try it on the plant, in turn."},
@@ -137,9 +149,14 @@ const Setting SETTINGS[] = {
              "states."},
     {ENSEMBLE(activation, SETTING_CHOICE), .fallback = "silu", .choices = "silu relu",
      .help = "The hidden units' activation."},
-    {ENSEMBLE(loss, SETTING_CHOICE), .fallback = "balanced", .choices = "balanced one_step",
+    {ENSEMBLE(loss, SETTING_CHOICE), .fallback = "multi_step",
+     .choices = "multi_step balanced one_step",
      .help = "`one_step` is the Gaussian likelihood of PETS. `balanced` weights it by the "
-             "predicted SD, so that hard regions are not written off as noise."},
+             "predicted SD, so that hard regions are not written off as noise. `multi_step` "
+             "follows that with training on ten steps, and selects on those."},
+    {ENSEMBLE(linear, SETTING_CHOICE), .fallback = "auto", .choices = "auto false true",
+     .help = "Whether each member starts as a linear fit, and its layers learn what that leaves. "
+             "`auto` is `true` unless `loss` is `one_step`."},
     {ENSEMBLE(epochs, SETTING_COUNT), .min = 1, .max = 1e6,
      .help = "Train for exactly this many passes, at a constant rate, with no early stopping."},
     {ENSEMBLE(steps, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 1e9,
@@ -151,7 +168,7 @@ const Setting SETTINGS[] = {
     {ENSEMBLE(weight_decay, SETTING_NUMBER), .fallback = "0.00001", NOT_NEGATIVE,
      .help = "Added to each gradient, times the weight."},
     {ENSEMBLE(holdout, SETTING_NUMBER), .fallback = "0.1", .max = 0.5, .above_min = true,
-     .help = "The share of the data, in whole stretches, that is kept out of training."},
+     .help = "The share of the data, in whole stretches, that each member is not trained on."},
     {GP(approximation, SETTING_CHOICE), .fallback = "fitc", .choices = "fitc variational exact",
      .help = "How the GP stands for more transitions than it has inducing points."},
     {GP(inducing, SETTING_COUNT), .fallback = "100", .min = 1, .max = 2000,

@@ -28,6 +28,7 @@ typedef struct {
     bool above_min;  // the minimum itself is not allowed
     bool required;
     bool adjustable;       // it may change after the fit; so may everything below it
+    bool fitted;           // it may not, although its section may
     const char *choices;   // words with spaces between
     const char *kind;      // it applies only if its section's `kind` is this
     const char *shorthand; // the key that a lone value stands for

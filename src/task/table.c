@@ -55,10 +55,10 @@ bool setting_applies(const Setting *setting, const Task *task) {
 
 prudent_status settings_check_adjustable(const char *const *overrides, prudent_error *error) {
     for (; overrides && *overrides; overrides++) {
-        size_t length = strcspn(*overrides, ".=");
-        for (const Setting *row = NULL; (row = setting_next_child(NULL, row));)
-            if (!row->adjustable && strlen(row->path) == length &&
-                strncmp(row->path, *overrides, length) == 0)
+        for (const Setting *row = SETTINGS; row < SETTINGS + SETTING_ROWS; row++)
+            if ((row->fitted || (!row->adjustable && setting_key(row) == row->path)) &&
+                strncmp(row->path, *overrides, strlen(row->path)) == 0 &&
+                strchr(".=", (*overrides)[strlen(row->path)]))
                 return FAIL(error, PRUDENT_BAD_INPUT,
                             "--set %.200s: the model was fitted with '%s' as it is; to change "
                             "it, run the task again",

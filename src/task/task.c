@@ -105,6 +105,13 @@ double *task_parameters(const Task *task, Arena *arena) {
     return values;
 }
 
+double task_fallback(const Task *task, size_t action) {
+    const Action *bounds = &task->action.items[action];
+    size_t given = FIND_NAME(task->fallback, bounds->name.text);
+    return given < task->fallback.count ? task->fallback.items[given].value
+                                        : clamp(0, bounds->min, bounds->max);
+}
+
 size_t task_formula_scratch(const Task *task) {
     const Definitions *lists[] = {&task->plant.let, &task->plant.next, &task->plant.rate};
     size_t most = formula_scratch(&task->reward.formula);
@@ -112,6 +119,8 @@ size_t task_formula_scratch(const Task *task) {
     most = MAX(most, formula_scratch(&task->data.keep.formula));
     for (size_t i = 0; i < task->hazards.count; i++)
         most = MAX(most, formula_scratch(&task->hazards.items[i].when.formula));
+    for (size_t i = 0; i < task->derived.count; i++)
+        most = MAX(most, formula_scratch(&task->derived.items[i].formula.formula));
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++)
             most = MAX(most, formula_scratch(&lists[list]->items[i].expression.formula));

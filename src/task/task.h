@@ -59,6 +59,13 @@ typedef struct {
     double min, max, mean, sd;
 } Start;
 
+// A state that is worked out from those before it.
+typedef struct {
+    Label name, rate;
+    Expression formula;
+    size_t source; // the state that `rate` names
+} Derived;
+
 typedef struct {
     NamedNumbers parameters;
     Definitions let, next, rate; // `next` and `rate` are put in the order of the states
@@ -77,19 +84,20 @@ typedef struct {
     double period;
     LIST_OF(NamedText) columns;
     Expression keep;
-    size_t collect, hold;
+    size_t collect, hold, history;
     Labels keep_columns; // the other names that `keep` reads, in the order of their slots
 } DataSettings;
 
 typedef enum { SWITCH_AUTO, SWITCH_OFF, SWITCH_ON } Switch;
 typedef enum { MODEL_ENSEMBLE, MODEL_GP } ModelKind;
-typedef enum { LOSS_BALANCED, LOSS_ONE_STEP } Loss;
+typedef enum { LOSS_MULTI_STEP, LOSS_BALANCED, LOSS_ONE_STEP } Loss;
 
 typedef struct {
     size_t members, epochs, steps, batch;
     Counts hidden;
     int activation; // an Activation
     Loss loss;
+    Switch linear;
     double learning_rate, weight_decay, holdout;
 } EnsembleSettings;
 
@@ -169,7 +177,10 @@ typedef struct {
 // The lists are shared between copies and never change. A copy's own numbers may, as `auto`
 // settings are resolved.
 typedef struct prudent_task {
-    Labels state, angles;
+    Labels measured, inputs; // the keys `state` and `inputs`
+    LIST_OF(Derived) derived;
+    Labels state; // those three in turn, which are all states to a model
+    Labels angles;
     LIST_OF(Action) action;
     double dt;
     size_t repeat, seed;
@@ -189,7 +200,7 @@ typedef struct prudent_task {
     struct TaskStorage *storage;
 } Task;
 
-enum { MAX_STATES = 256, MAX_ACTIONS = 64, MAX_NAME_LENGTH = 100 };
+enum { MAX_STATES = 256, MAX_ACTIONS = 64, MAX_HISTORY = 1024, MAX_NAME_LENGTH = 100 };
 
 // `file` names the text in messages, and paths are relative to `folder`.
 typedef struct {
@@ -220,6 +231,15 @@ size_t find_name(const void *items, size_t count, size_t item_size, const char *
 double task_state_number(const Task *task, const NamedNumbers *numbers, size_t state,
                          double otherwise);
 
+// The states that a log or a rig gives; they come first.
+static inline size_t observed_count(const Task *task) {
+    return task->measured.count + task->inputs.count;
+}
+
+static inline bool is_input(const Task *task, size_t state) {
+    return state >= task->measured.count && state < observed_count(task);
+}
+
 // Every formula takes its inputs in the same slots: the states, the actions, the next states, and
 // then any of its own. In `terminate` and hazards, a state's name means the next state.
 static inline size_t action_slot(const Task *task) {
@@ -242,6 +262,9 @@ static inline size_t plant_parameter_slot(const Task *task) {
 // Their values as the task gives them, or NULL if the arena fails.
 double *task_parameters(const Task *task, Arena *arena);
 
+// The action for a bad state: as the task gives it, or else the value in bounds nearest 0.
+double task_fallback(const Task *task, size_t action);
+
 // The most scratch memory that any of the task's formulas needs, in doubles.
 size_t task_formula_scratch(const Task *task);
 
@@ -261,11 +284,6 @@ static inline double task_period(const Task *task) {
 // The decisions in an episode on the plant.
 static inline size_t task_decisions(const Task *task) {
     return (task->plant.steps + task->repeat - 1) / task->repeat;
-}
-
-// The share of the data on which the model's error is measured.
-static inline double task_holdout(const Task *task) {
-    return task->model.kind == MODEL_ENSEMBLE ? task->model.ensemble.holdout : 0.1;
 }
 
 static inline bool task_is_guarded(const Task *task) {

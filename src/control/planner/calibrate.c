@@ -12,8 +12,8 @@ static void draw_plans(Rollouts *rollouts, const Transitions *data) {
     rollouts->key = random_key(rollouts->task->seed, RANDOM_CALIBRATION, 1);
     for (size_t c = 0; c < PLANS; c++) {
         const double *state = transition_state(data, random_below(&random, data->count));
-        for (size_t s = 0; s < data->states; s++)
-            rollouts->starts[s * PLANS + c] = state[s];
+        for (size_t s = 0; s < data->states + data->history; s++)
+            rollouts->starts[s * PLANS + c] = state[s < data->states ? s : s + data->actions];
         for (size_t i = 0; i < rollouts->horizon * data->actions; i++) {
             double low = rollouts->low[i % data->actions], high = rollouts->high[i % data->actions];
             rollouts->plans[i * PLANS + c] = low + (high - low) * random_uniform(&random);

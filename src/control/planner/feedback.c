@@ -1,38 +1,71 @@
 #include "control/planner/feedback.h"
 
+#include "data/observer.h"
+
 #include <string.h>
 
 enum { POINTS = 64 };
 
-// The mean slope of the model over logged transitions, by central differences.
+// The range of each value in a row of the data: the states, the actions and then the history.
+static double span_of(const Fitted *fitted, size_t column) {
+    size_t states = fitted->model.states, actions = fitted->model.actions;
+    if (column < states + actions)
+        return fitted->coverage.axes[column].span;
+    size_t within = (column - states - actions) % history_block(&fitted->task);
+    return fitted->coverage.axes[within < actions ? states + within : within - actions].span;
+}
+
+// The mean slope of the next state along one column over logged transitions, by central
+// differences.
+static prudent_status measure_slopes(const Fitted *fitted, const Transitions *data, size_t column,
+                                     double *rows, double *slopes, prudent_error *error) {
+    size_t states = data->states, inputs = transition_width(data) - states;
+    double *next = rows + 2UL * POINTS * inputs,
+           nudge = column < states + data->actions ? 0.02 : 0.002;
+    for (size_t i = 0; i < 2UL * POINTS; i++) {
+        memcpy(rows + i * inputs, transition_state(data, i / 2 * data->count / POINTS),
+               inputs * sizeof *rows);
+        rows[i * inputs + column] += (i % 2 ? nudge : -nudge) * span_of(fitted, column);
+    }
+    TRY(model_forecast(&fitted->model,
+                       &(Forecast){2UL * POINTS, rows, rows + states, inputs, inputs, next, 0, 0},
+                       error));
+    for (size_t s = 0; s < states; s++) {
+        slopes[s] = 0;
+        for (size_t i = 0; i < POINTS && span_of(fitted, s) > 0; i++)
+            slopes[s] += (next[(2 * i + 1) * states + s] - next[2 * i * states + s]) /
+                         (2 * nudge * POINTS * span_of(fitted, s));
+    }
+    return PRUDENT_OK;
+}
+
+// Each column of the sketch is what one unit of a value becomes after a decision.
 static prudent_status linearise(const Fitted *fitted, const Transitions *data, Arena *arena,
                                 double *dynamics, prudent_error *error) {
-    const double nudge = 0.02;
-    const Axis *axes = fitted->coverage.axes;
-    size_t states = data->states, inputs = states + data->actions;
-    double *rows = ALLOCATE(arena, double, 2UL * POINTS * inputs);
-    double *next = ALLOCATE(arena, double, 2UL * POINTS * states);
+    size_t states = data->states, actions = data->actions, inputs = transition_width(data) - states;
+    double *rows = ALLOCATE(arena, double, 2UL * POINTS * transition_width(data));
+    double *unit = ALLOCATE(arena, double, inputs), slopes[MAX_STATES];
     TRY(arena_status(arena, error));
-    for (size_t input = 0; input < inputs; input++) {
-        for (size_t i = 0; i < 2UL * POINTS; i++) {
-            memcpy(rows + i * inputs, transition_state(data, i / 2 * data->count / POINTS),
-                   inputs * sizeof *rows);
-            rows[i * inputs + input] += (i % 2 ? nudge : -nudge) * axes[input].span;
+    for (size_t column = 0; column < inputs; column++) {
+        size_t to = column < states             ? column
+                    : column < states + actions ? column + data->history
+                                                : column - actions;
+        TRY(measure_slopes(fitted, data, column, rows, slopes, error));
+        for (size_t i = 0; i < inputs; i++)
+            unit[i] = i == column;
+        for (size_t s = 0; s < states; s++) {
+            dynamics[s * inputs + to] = slopes[s];
+            slopes[s] -= unit[s];
         }
-        TRY(model_forecast(
-            &fitted->model,
-            &(Forecast){2UL * POINTS, rows, rows + states, inputs, inputs, next, 0, 0}, error));
-        for (size_t s = 0; s < states; s++)
-            for (size_t i = 0; i < POINTS && axes[s].span > 0; i++)
-                dynamics[s * inputs + input] +=
-                    (next[(2 * i + 1) * states + s] - next[2 * i * states + s]) /
-                    (2 * nudge * POINTS * axes[s].span);
+        history_advance(&fitted->task, slopes, 1, 1, unit + states);
+        for (size_t h = 0; h < data->history; h++)
+            dynamics[(states + h) * inputs + to] = unit[states + actions + h];
     }
     return PRUDENT_OK;
 }
 
 typedef struct {
-    size_t states, actions;
+    size_t costed, states, actions; // the history has no cost
     const double *dynamics;
     double *cost, *product, *column; // two matrices over the states, and a vector
 } Riccati;
@@ -61,7 +94,7 @@ static void regulate(const Riccati *riccati, size_t horizon, double effort, doub
     double *cost = riccati->cost, *product = riccati->product;
     memset(cost, 0, states * states * sizeof *cost);
     for (size_t t = 0; t < horizon; t++) {
-        for (size_t s = 0; s < states; s++)
+        for (size_t s = 0; s < riccati->costed; s++)
             cost[s * states + s] += 1;
         let_actions_help(riccati, effort);
         memset(product, 0, states * states * sizeof *product);
@@ -88,12 +121,13 @@ static void regulate(const Riccati *riccati, size_t horizon, double effort, doub
 prudent_status feedback_design(Fitted *fitted, const Transitions *data, Arena *arena,
                                prudent_error *error) {
     static const double EFFORTS[FEEDBACK_LEVELS] = {3, 0.1, 0.003};
-    size_t states = data->states, actions = data->actions;
+    size_t states = data->states + data->history, actions = data->actions;
     double *dynamics = arrays_add(&fitted->arrays, "controller/linear_dynamics", ARRAY_DOUBLE,
                                   SHAPE(states, states + actions));
     double *gains = arrays_add(&fitted->arrays, "controller/linear_gains", ARRAY_DOUBLE,
                                SHAPE(FEEDBACK_LEVELS, actions, states));
-    Riccati riccati = {states,
+    Riccati riccati = {data->states,
+                       states,
                        actions,
                        dynamics,
                        ALLOCATE(arena, double, states *states),
@@ -108,7 +142,8 @@ prudent_status feedback_design(Fitted *fitted, const Transitions *data, Arena *a
 }
 
 prudent_status feedback_open(const Fitted *fitted, Feedback *feedback, prudent_error *error) {
-    size_t states = fitted->model.states, actions = fitted->model.actions;
+    size_t states = feedback->states = fitted->model.states + fitted->model.history,
+           actions = fitted->model.actions;
     TRY(arrays_doubles(&fitted->arrays, "controller/linear_dynamics",
                        SHAPE(states, states + actions), &feedback->dynamics, error));
     return arrays_doubles(&fitted->arrays, "controller/linear_gains",

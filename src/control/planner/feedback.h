@@ -9,8 +9,10 @@
 
 enum { FEEDBACK_LEVELS = 3 };
 
-// States and actions are differences from a plan, in ranges of the data.
+// States and actions are differences from a plan, in ranges of the data. The sketch's state is the
+// model's states and then its history.
 typedef struct {
+    size_t states;
     const double *dynamics; // [states][states + actions]: next state = dynamics (state, action)
     const double *gains;    // [FEEDBACK_LEVELS][actions][states], from gentle to stiff
 } Feedback;

@@ -9,7 +9,8 @@ static size_t draws_for_block(const Rollouts *rollouts) {
 }
 
 static size_t scratch_for_block(const Rollouts *rollouts) {
-    return 2 * (rollouts->model->states + rollouts->model->actions) * LANES;
+    return 2 * (rollouts->model->states + rollouts->model->history + rollouts->model->actions) *
+           LANES;
 }
 
 // Multiples of an irrational number cover 0 to 1 evenly, however many are taken.
@@ -21,7 +22,7 @@ static double even_share(size_t plan, double irrational) {
 // changes with slow ones, and each level of feedback with none.
 static void vary(Noise *noise, const Feedback *feedback) {
     const Rollouts *rollouts = noise->rollouts;
-    size_t cells = rollouts->model->actions * rollouts->model->states;
+    size_t cells = rollouts->model->actions * feedback->states;
     double horizon = (double)rollouts->horizon;
     for (size_t c = 0; c < rollouts->stride; c++) {
         double correlation_steps = horizon / 20 * pow(10, even_share(c, 0.5698402909980532));
@@ -44,7 +45,7 @@ Noise noise_allocate(const Rollouts *rollouts, const Feedback *feedback, int thr
         .white = rollouts->task->controller.planner.search == SEARCH_CEM,
         .dynamics = feedback->dynamics,
         .habits = ALLOCATE(arena, Habit, rollouts->stride),
-        .gains = ALLOCATE(arena, double, model->actions * model->states * rollouts->stride),
+        .gains = ALLOCATE(arena, double, model->actions * feedback->states * rollouts->stride),
         .draws = ALLOCATE(arena, float, (size_t)threads *draws_for_block(rollouts)),
         .scratch = ALLOCATE(arena, double, (size_t)threads *scratch_for_block(rollouts)),
     };
@@ -108,7 +109,8 @@ static Lanes spread_habits(const Noise *noise, size_t first, bool last) {
 VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const double *sd,
                                    const float *draws, size_t first, bool last, double *scratch) {
     const Rollouts *rollouts = noise->rollouts;
-    size_t states = rollouts->model->states, actions = rollouts->model->actions;
+    size_t states = rollouts->model->states + rollouts->model->history,
+           actions = rollouts->model->actions;
     size_t inputs = states + actions, stride = rollouts->stride;
     double *drift = scratch, *next = drift + inputs * LANES, *wander = next + states * LANES;
     double correction[LANES];
@@ -117,7 +119,7 @@ VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const
 
     for (size_t t = 0, i = 0; t < rollouts->horizon; t++) {
         for (size_t a = 0; a < actions; a++, i++, draws += rollouts->width) {
-            double span = rollouts->coverage->axes[states + a].span,
+            double span = rollouts->coverage->axes[rollouts->model->states + a].span,
                    scale = span > 0 ? 1 / span : 0;
             double low = rollouts->low[a], high = rollouts->high[a], centre = mean[i], size = sd[i];
             double *plan = rollouts->plans + i * stride + first, *own = wander + a * LANES;

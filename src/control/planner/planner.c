@@ -136,7 +136,7 @@ static prudent_decision act(void *self, const double *state, const double *param
                             double *action) {
     Planner *planner = self;
     Rollouts *rollouts = &planner->rollouts;
-    for (size_t s = 0; s < rollouts->model->states; s++)
+    for (size_t s = 0; s < rollouts->model->states + rollouts->model->history; s++)
         for (size_t c = 0; c < rollouts->stride; c++)
             rollouts->starts[s * rollouts->stride + c] = state[s];
     rollouts->parameters = parameters;

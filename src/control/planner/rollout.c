@@ -2,6 +2,7 @@
 
 #include "control/planner/rollout_work.h"
 #include "core/random.h"
+#include "data/observer.h"
 
 #include <string.h>
 
@@ -94,6 +95,7 @@ VECTORISED static void advance(const Block *block, size_t t) {
         for (size_t i = 0; i < count; i++)
             next[i] += work->noise_sd[i] * work->draws[i];
     }
+    history_advance(block->all->task, next, block->lanes, block->lanes, work->action);
     for (size_t i = 0; i < count; i++)
         next[i] += work->state[i];
 }
@@ -199,6 +201,8 @@ static void begin(const Block *block) {
     for (size_t i = 0; i < block->lanes; i++)
         block->work->alive[i] = 1;
     fan_out(block, all->starts, block->states, block->work->state);
+    fan_out(block, all->starts + block->states * all->stride, all->model->history,
+            block->work->action + block->actions * block->lanes);
     risk_begin(&all->limits, &block->work->risk);
 }
 

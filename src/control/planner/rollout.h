@@ -19,7 +19,7 @@ typedef struct {
     struct RolloutWork *workers;
 
     // Set by the caller. Unless said otherwise, arrays are rows of `stride` plans.
-    double *starts;           // [states]
+    double *starts;           // [states + history]
     double *plans;            // [horizon][actions]
     const double *parameters; // one for each of the task's
     double *normaliser;       // [horizon][states] numbers: the usual variance

@@ -49,7 +49,7 @@ static RolloutWork allocate_work(const Rollouts *rollouts, Arena *arena) {
         .state = ALLOCATE(arena, double, states *lanes),
         .next = ALLOCATE(arena, double, states *lanes),
         .noise_sd = ALLOCATE(arena, double, states *lanes),
-        .action = ALLOCATE(arena, double, task->action.count *lanes),
+        .action = ALLOCATE(arena, double, (task->action.count + rollouts->model->history) * lanes),
         .alive = ALLOCATE(arena, double, lanes),
         .reward = ALLOCATE(arena, double, lanes),
         .ended = ALLOCATE(arena, double, lanes),
@@ -73,7 +73,7 @@ prudent_status rollouts_create(const Fitted *fitted, size_t plans, int threads, 
            groups = rollouts->spread.groups;
     size_t *first = ALLOCATE(arena, size_t, groups + 1);
     rollouts->workers = ALLOCATE(arena, RolloutWork, (size_t)threads);
-    rollouts->starts = ALLOCATE(arena, double, states *stride);
+    rollouts->starts = ALLOCATE(arena, double, (states + fitted->model.history) * stride);
     rollouts->plans = ALLOCATE(arena, double, rollouts->horizon * fitted->model.actions * stride);
     rollouts->normaliser = ALLOCATE(arena, double, rollouts->horizon *states);
     rollouts->steered = ALLOCATE(arena, bool, states);

@@ -5,7 +5,7 @@
 
 typedef struct RolloutWork {
     double *state, *next, *noise_sd; // [states][lanes]
-    double *action;                  // [actions][lanes]
+    double *action;                  // [actions + history][lanes]
     double *alive, *reward, *ended;  // [lanes]
     float *draws;
     double *mean, *variance; // [states][width] and [width]

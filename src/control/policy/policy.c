@@ -19,6 +19,10 @@ static prudent_status check(const Task *task, prudent_error *error) {
         return FAIL_AT(error, task_place(task, "controller.guard"),
                        "a policy has no guard: its caution comes from the model's variance, and "
                        "from hazards with a budget");
+    if (task->data.history)
+        return FAIL_AT(error, task_place(task, "data.history"),
+                       "a policy is a function of the state alone, so it cannot use data.history; "
+                       "use the planner, or derive the missing states");
     return costs_check(task, error);
 }
 

@@ -1,99 +1,135 @@
 #include "model/ensemble/member.h"
 
-#include "task/task.h"
-
 #include <string.h>
 
-Member member_create(const Training *training, const size_t *examples, Random random, float *kept,
+enum { MOST_CHECKED = 512, MOST_UNROLLED = 32 };
+
+static void split(const Training *training, Holdout holdout, Member *member) {
+    const Transitions *data = training->data;
+    member->held_out_count = transitions_held_out(data, holdout, MOST_CHECKED, member->held_out);
+    bool later_held = false;
+    for (size_t row = data->count; row-- > 0;) {
+        bool held = transition_held_out(data, row, holdout);
+        bool goes_on =
+            row + 1 < data->count && transition_follows(data, row + 1) && held == later_held;
+        member->reach[row] =
+            (uint8_t)(goes_on ? MIN(member->reach[row + 1] + 1U, training->unrolled) : 1);
+        later_held = held;
+    }
+    for (size_t row = 0; row < data->count; row++)
+        if (!transition_held_out(data, row, holdout))
+            member->trained_on[member->training_count++] = row;
+}
+
+Member member_create(const Training *training, Holdout holdout, Random random, float *kept,
                      Arena *arena) {
     const Network *network = &training->network;
+    size_t count = training->data->count;
     Member member = {
         .adam = {ALLOCATE(arena, float, network->size), ALLOCATE(arena, float, network->size),
                  ALLOCATE(arena, float, network->size), 0, (float)training->weight_decay},
-        .batch = batch_allocate(network, round_up(training->batch, LANES), arena),
+        .unroll = unroll_create(training->task, network, &training->scaling, training->examples,
+                                training->unrolled, round_up(training->batch, LANES), arena),
         .random = random,
-        .sample = ALLOCATE(arena, size_t, training->training_count),
-        .best_score = INFINITY,
+        .reach = ALLOCATE(arena, uint8_t, count),
+        .trained_on = ALLOCATE(arena, size_t, count),
+        .sample = ALLOCATE(arena, size_t, count),
+        .held_out = ALLOCATE(arena, size_t, MOST_CHECKED),
     };
     member.kept = kept;
     if (arena->exhausted)
         return member;
-    network_initialise(network, &member.random, member.adam.parameters);
-    for (size_t i = 0; i < training->training_count; i++)
-        member.sample[i] = examples[random_below(&member.random, training->training_count)];
+    split(training, holdout, &member);
+    network_initialise(network, &member.random, kept);
+    for (size_t i = 0; i < member.training_count; i++)
+        member.sample[i] = member.trained_on[random_below(&member.random, member.training_count)];
     return member;
 }
 
-static size_t count_states(const Network *network) {
-    return network->layers[network->depth - 1].outputs / 2;
-}
-
-static void load_batch(const Training *training, const size_t *examples, size_t count,
-                       Batch *batch) {
-    size_t features = training->network.layers[0].inputs, states = count_states(&training->network);
-    for (size_t i = 0; i < count; i++) {
-        const float *example = training->examples + examples[i] * (features + states);
-        for (size_t f = 0; f < features; f++)
-            batch->values[0][f * batch->lanes + i] = example[f];
-        for (size_t s = 0; s < states; s++)
-            batch->target[s * batch->lanes + i] = example[features + s];
+double member_score(Member *member, const float *parameters) {
+    Unroll *unroll = &member->unroll;
+    size_t states = unroll->scaling->states, lanes = unroll->lanes, cells = 0;
+    double sums[MOST_UNROLLED][MAX_STATES], counts[MOST_UNROLLED] = {0}, score = 0;
+    memset(sums, 0, unroll->steps * sizeof *sums);
+    for (size_t first = 0; first < member->held_out_count; first += lanes) {
+        unroll_forward(unroll, parameters, member->held_out + first,
+                       MIN(lanes, member->held_out_count - first), member->reach);
+        for (size_t t = 0; t < unroll->steps; t++)
+            for (size_t i = 0; i < lanes; i++) {
+                counts[t] += unroll->batches[t].weight[i];
+                for (size_t s = 0; s < states; s++)
+                    sums[t][s] += fabsf(unroll->errors[(t * states + s) * lanes + i]);
+            }
     }
-    for (size_t i = 0; i < batch->lanes; i++)
-        batch->weight[i] = i < count ? 1 / (float)(count * states) : 0;
+    for (size_t t = 0; t < unroll->steps && counts[t] > 0; t++)
+        for (size_t s = 0; s < states; s++, cells++)
+            score += log(sums[t][s] / counts[t] + 1e-3);
+    return score / (double)cells;
 }
 
-double member_score(const Training *training, Member *member, const float *parameters) {
-    Batch *batch = &member->batch;
-    size_t states = count_states(&training->network);
-    double squares[MAX_STATES] = {0}, score = 0;
-    for (size_t first = 0; first < training->held_out_count; first += batch->lanes) {
-        size_t count = MIN(batch->lanes, training->held_out_count - first);
-        load_batch(training, training->held_out + first, count, batch);
-        network_forward(&training->network, parameters, batch);
-        const float *mean = batch->values[training->network.depth];
-        for (size_t s = 0; s < states; s++)
-            for (size_t i = s * batch->lanes; i < s * batch->lanes + count; i++)
-                squares[s] += square(mean[i] - batch->target[i]);
-    }
-    for (size_t s = 0; s < states; s++)
-        score += log(squares[s] / (double)training->held_out_count + 1e-6);
-    return score / (double)states;
+void member_begin(const Training *training, Member *member) {
+    size_t bytes = training->network.size * sizeof(float);
+    memcpy(member->adam.parameters, member->kept, bytes);
+    memset(member->adam.mean, 0, bytes);
+    memset(member->adam.square, 0, bytes);
+    member->step = member->best_step = 0;
+    member->stopped = false;
+
+    // On little data a network wins some checks by luck, so it must beat a linear start clearly.
+    bool linear = training->network.shortcut.outputs > 0 && member->best_score == 0;
+    double luck = linear ? 0 / sqrt((double)member->held_out_count) : 0;
+    member->best_score =
+        training->early_stopping ? member_score(member, member->kept) - luck : INFINITY;
 }
 
-static float rate_at(const Training *training, size_t step) {
-    double rate = training->learning_rate, done = (double)step / (double)training->steps;
+static float rate_at(const Training *training, const Phase *phase, size_t step) {
+    double rate = training->learning_rate * phase->rate_share, count = (double)step + 1;
     if (training->early_stopping)
-        rate *= 0.01 + 0.99 * (1 + cos(M_PI * done)) / 2;
-    double count = (double)step + 1;
+        rate *= 0.01 + 0.99 * (1 + cos(M_PI * (double)step / (double)phase->steps)) / 2;
     return (float)(rate * sqrt(1 - pow(1 - ADAM_SQUARE_RATE, count)) /
                    (1 - pow(1 - ADAM_MEAN_RATE, count)));
 }
 
 // With `epochs`, a pass ends in a short batch. Otherwise its last few examples are skipped, since
 // the noise of a short batch would spoil the fit.
-static void take_step(const Training *training, Member *member) {
-    size_t total = training->training_count;
+static void take_step(const Training *training, const Phase *phase, Member *member) {
+    const Network *network = &training->network;
+    size_t total = member->training_count;
     size_t fewest = training->early_stopping ? MIN(training->batch, total) : 1;
     if (total - member->position < fewest) {
         random_shuffle(&member->random, member->sample, total);
         member->position = 0;
     }
+    const size_t *chosen = member->sample + member->position;
     size_t count = MIN(training->batch, total - member->position);
-    load_batch(training, member->sample + member->position, count, &member->batch);
     member->position += count;
-    member->adam.rate = rate_at(training, member->step++);
-    network_train(&training->network, training->balanced, &member->adam, &member->batch);
+    member->adam.rate = rate_at(training, phase, member->step++);
+    if (phase->unrolled) {
+        unroll_forward(&member->unroll, member->adam.parameters, chosen, count, member->reach);
+        unroll_train(&member->unroll, &member->adam, count);
+        return;
+    }
+
+    Batch *batch = member->unroll.batches;
+    for (size_t i = 0; i < count; i++)
+        batch_load(network,
+                   training->examples + chosen[i] * (training->scaling.features + network->states),
+                   i, batch);
+    network_forward(network, member->adam.parameters, batch);
+    network_loss(network, training->balanced, count, batch);
+    network_backward(network, member->adam.parameters, false, batch);
+    network_update(network, &member->adam, batch);
 }
 
-void member_train(const Training *training, Member *member, size_t last) {
+void member_train(const Training *training, const Phase *phase, Member *member, size_t last) {
     if (member->stopped)
         return;
     while (member->step < last)
-        take_step(training, member);
-    if (!training->early_stopping && last < training->steps)
+        take_step(training, phase, member);
+    if (!training->early_stopping && last < phase->steps)
         return;
 
-    double score = member_score(training, member, member->adam.parameters);
+    double score = member_score(member, member->adam.parameters);
     if (score < member->best_score) {
         member->best_score = score;
         member->best_step = member->step;
@@ -101,6 +137,6 @@ void member_train(const Training *training, Member *member, size_t last) {
     }
 
     // The falling rate brings late gains, so only clear and lasting overfitting ends training.
-    member->stopped = isnan(score) || (member->step - member->best_step > training->steps / 2 &&
-                                       score > member->best_score + 0.1);
+    member->stopped = isnan(score) || (member->step - member->best_step > phase->steps / 2 &&
+                                       score > member->best_score + 0.05);
 }

@@ -1,38 +1,53 @@
 // The training of one member.
 #pragma once
 
-#include "model/ensemble/network.h"
+#include "model/ensemble/unroll.h"
 
 // What all members share. An example is its scaled features and then its scaled changes.
 typedef struct {
+    const Task *task;
+    const Transitions *data;
+    Scaling scaling;
     Network network;
     const float *examples;
-    const size_t *held_out;
-    size_t held_out_count, training_count, batch, steps;
+    size_t batch;
+    size_t unrolled; // the steps that a member is judged over, and trained over in the second phase
     double learning_rate, weight_decay;
     bool balanced;
     bool early_stopping; // and a falling rate; otherwise the last weights are kept
 } Training;
 
+// A stretch of training with one loss and one fall of the rate.
+typedef struct {
+    size_t steps;
+    double rate_share;
+    bool unrolled;
+} Phase;
+
 typedef struct {
     Adam adam;
-    Batch batch;
+    Unroll unroll;
     Random random;
-    size_t *sample; // its bootstrap sample of the training examples
-    size_t position, step;
+    uint8_t *reach;              // for each example, the steps from it that stay on its side
+    size_t *trained_on, *sample; // its share of the examples, and its bootstrap sample of those
+    size_t *held_out;
+    size_t training_count, held_out_count, position, step;
     float *kept; // the weights to use: the best so far, or the last
     double best_score;
     size_t best_step;
     bool stopped;
 } Member;
 
-// Draws the member's sample from `examples`, and gives it new weights. The arena may fail.
-Member member_create(const Training *training, const size_t *examples, Random random, float *kept,
+// Splits the examples, and draws the sample and new weights into `kept`. The arena may fail.
+Member member_create(const Training *training, Holdout holdout, Random random, float *kept,
                      Arena *arena);
 
-// Trains up to step `last`, then updates `kept`.
-void member_train(const Training *training, Member *member, size_t last);
+// Goes back to the weights in `kept`, with Adam at rest.
+void member_begin(const Training *training, Member *member);
 
-// The mean over states of the log of the held-out squared error, so that a state that cannot be
+// Trains up to step `last` of the phase, then updates `kept`.
+void member_train(const Training *training, const Phase *phase, Member *member, size_t last);
+
+// The mean over steps and states of the log of the held-out error, so that a state that cannot be
 // predicted does not hide the others.
-double member_score(const Training *training, Member *member, const float *parameters);
+double member_score(Member *member, const float *parameters);

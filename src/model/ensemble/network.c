@@ -1,11 +1,17 @@
 #include "model/ensemble/network.h"
 
-Network network_layout(size_t inputs, const size_t *hidden, size_t hidden_count, size_t outputs,
-                       Activation activation) {
-    Network network = {.depth = hidden_count + 1, .widest = round_up(inputs, PANEL)};
+#include <string.h>
+
+Network network_layout(size_t inputs, const size_t *hidden, size_t hidden_count, size_t states,
+                       Activation activation, bool shortcut) {
+    Network network = {.shortcut = {inputs, shortcut ? states : 0, ACTIVATION_NONE, 0},
+                       .depth = hidden_count + 1,
+                       .states = states,
+                       .widest = round_up(inputs, PANEL)};
+    network.size = layer_end(&network.shortcut);
     for (size_t l = 0; l < network.depth; l++) {
         bool last = l == hidden_count;
-        Layer layer = {inputs, last ? outputs : hidden[l], last ? ACTIVATION_NONE : activation,
+        Layer layer = {inputs, last ? 2 * states : hidden[l], last ? ACTIVATION_NONE : activation,
                        network.size};
         network.layers[l] = layer;
         network.size = layer_end(&layer);
@@ -23,21 +29,65 @@ void network_initialise(const Network *network, Random *random, float *parameter
                     (float)(random_truncated_normal(random) / (2 * sqrt((double)layer->inputs)));
 }
 
+void network_silence(const Network *network, float *parameters) {
+    const Layer *last = &network->layers[network->depth - 1];
+    memset(parameters + last->offset, 0, (layer_end(last) - last->offset) * sizeof *parameters);
+    for (size_t s = 0; s < network->states; s++)
+        parameters[layer_bias(last, network->states + s)] =
+            MAX_LOG_VARIANCE - logf(VARIANCE_SPAN - 1);
+}
+
 Batch batch_allocate(const Network *network, size_t lanes, Arena *arena) {
     size_t size = network->widest * lanes;
     Batch batch = {
         .lanes = lanes,
         .target = ALLOCATE(arena, float, size),
         .weight = ALLOCATE(arena, float, lanes),
-        .delta = ALLOCATE(arena, float, size),
-        .input_delta = ALLOCATE(arena, float, size),
+        .shortcut = ALLOCATE(arena, float, size),
         .scratch = ALLOCATE(arena, float, size),
     };
     for (size_t l = 0; l <= network->depth; l++) {
         batch.values[l] = ALLOCATE(arena, float, size);
         batch.slopes[l] = ALLOCATE(arena, float, size);
+        batch.deltas[l] = ALLOCATE(arena, float, size);
     }
+    for (size_t i = 0; batch.slopes[0] && i < size; i++)
+        batch.slopes[0][i] = 1;
     return batch;
+}
+
+void batch_load(const Network *network, const float *example, size_t lane, Batch *batch) {
+    size_t features = network->layers[0].inputs;
+    for (size_t f = 0; f < features; f++)
+        batch->values[0][f * batch->lanes + lane] = example[f];
+    for (size_t s = 0; s < network->states; s++)
+        batch->target[s * batch->lanes + lane] = example[features + s];
+}
+
+static void copy_rows(const float *from, size_t rows, size_t lanes, size_t stride, float *to) {
+    for (size_t r = 0; r < rows; r++)
+        memcpy(to + r * stride, from + r * lanes, lanes * sizeof *to);
+}
+
+void batch_gather(const Network *network, const Batch *batch, size_t first, Batch *wide) {
+    for (size_t l = 0; l < network->depth; l++) {
+        const Layer *layer = &network->layers[l];
+        copy_rows(batch->values[l], layer->inputs, batch->lanes, wide->lanes,
+                  wide->values[l] + first);
+        copy_rows(batch->deltas[l + 1], layer->outputs, batch->lanes, wide->lanes,
+                  wide->deltas[l + 1] + first);
+    }
+}
+
+VECTORISED static void add_to(float *restrict sum, const float *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sum[i] += values[i];
+}
+
+void network_add_shortcut(const Network *network, const float *parameters, const Units *features,
+                          size_t lanes, float *spare, float *means) {
+    kernels()->forward(&network->shortcut, parameters, features, lanes, &(Units){.values = spare});
+    add_to(means, spare, network->shortcut.outputs * lanes);
 }
 
 void network_forward(const Network *network, const float *parameters, Batch *batch) {
@@ -47,32 +97,47 @@ void network_forward(const Network *network, const float *parameters, Batch *bat
         Units output = {.values = batch->values[l + 1], .slope = batch->slopes[l + 1]};
         kernels()->forward(layer, parameters, &input, batch->lanes, &output);
     }
+    Units features = {.values = batch->values[0], .count = network->shortcut.inputs};
+    network_add_shortcut(network, parameters, &features, batch->lanes, batch->shortcut,
+                         batch->values[network->depth]);
 }
 
-void network_train(const Network *network, bool balanced, const Adam *adam, Batch *batch) {
-    const Kernels *fast = kernels();
-    size_t lanes = batch->lanes, states = network->layers[network->depth - 1].outputs / 2;
-    float *delta = batch->delta, *input_delta = batch->input_delta;
-    network_forward(network, adam->parameters, batch);
-
+void network_loss(const Network *network, bool balanced, size_t count, Batch *batch) {
+    size_t lanes = batch->lanes, states = network->states;
     const float *output = batch->values[network->depth];
+    float *delta = batch->deltas[network->depth];
+    for (size_t i = 0; i < lanes; i++)
+        batch->weight[i] = i < count ? 1 / (float)(count * states) : 0;
     for (size_t s = 0; s < states; s++)
-        fast->loss_gradient(&(LossRow){output + s * lanes, output + (states + s) * lanes,
-                                       batch->target + s * lanes, batch->weight, balanced,
-                                       delta + s * lanes, delta + (states + s) * lanes},
-                            lanes);
+        kernels()->loss_gradient(&(LossRow){output + s * lanes, output + (states + s) * lanes,
+                                            batch->target + s * lanes, batch->weight, balanced,
+                                            delta + s * lanes, delta + (states + s) * lanes},
+                                 lanes);
+}
 
-    for (size_t l = network->depth; l-- > 0;) {
-        const Layer *layer = &network->layers[l];
-        if (l > 0)
-            fast->backward(layer, adam->parameters, delta, batch->slopes[l], lanes, input_delta);
+// The padding's deltas stay 0, since its weights are, and so it learns nothing.
+void network_backward(const Network *network, const float *parameters, bool to_input,
+                      Batch *batch) {
+    for (size_t l = network->depth; l-- > !to_input;)
+        kernels()->backward(&network->layers[l], parameters, batch->deltas[l + 1], batch->slopes[l],
+                            batch->lanes, batch->deltas[l]);
+    if (!to_input)
+        return;
+    kernels()->backward(&network->shortcut, parameters, batch->deltas[network->depth],
+                        batch->slopes[0], batch->lanes, batch->scratch);
+    add_to(batch->deltas[0], batch->scratch, network->shortcut.inputs * batch->lanes);
+}
 
-        // The padding of a layer learns nothing only while its deltas are 0.
-        for (size_t i = layer->outputs * lanes; i < round_up(layer->outputs, PANEL) * lanes; i++)
-            delta[i] = 0;
-        fast->update(layer, batch->values[l], delta, lanes, adam, batch->scratch);
-        float *used = delta;
-        delta = input_delta;
-        input_delta = used;
-    }
+// The shortcut does not decay, so that decay draws the network toward a linear model.
+void network_update(const Network *network, const Adam *adam, Batch *batch) {
+    size_t lanes = batch->lanes, means = network->shortcut.outputs;
+    for (size_t l = 0; l < network->depth; l++)
+        kernels()->update(&network->layers[l], batch->values[l], batch->deltas[l + 1], lanes, adam,
+                          batch->scratch);
+    Adam undecayed = *adam;
+    undecayed.decay = 0;
+    memset(batch->shortcut, 0, round_up(means, PANEL) * lanes * sizeof(float));
+    memcpy(batch->shortcut, batch->deltas[network->depth], means * lanes * sizeof(float));
+    kernels()->update(&network->shortcut, batch->values[0], batch->shortcut, lanes, &undecayed,
+                      batch->scratch);
 }

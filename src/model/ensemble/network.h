@@ -10,30 +10,52 @@ enum { MAX_LAYERS = 9 };
 
 typedef struct {
     Layer layers[MAX_LAYERS];
-    size_t depth;  // layers, with the output layer
+    Layer shortcut; // straight from the features to the means; it has no outputs if it is not used
+    size_t depth;   // layers, with the output layer
+    size_t states;
     size_t size;   // parameters, with padding
     size_t widest; // units in any layer, with padding
 } Network;
 
-Network network_layout(size_t inputs, const size_t *hidden, size_t hidden_count, size_t outputs,
-                       Activation activation);
+Network network_layout(size_t inputs, const size_t *hidden, size_t hidden_count, size_t states,
+                       Activation activation, bool shortcut);
 
-// Weights with an SD of 1 / (2 sqrt(inputs)), and biases of 0.
+// Weights with an SD of 1 / (2 sqrt(inputs)), and biases of 0. The shortcut is left as it is.
 void network_initialise(const Network *network, Random *random, float *parameters);
 
-// Memory for one batch on its way through the network and back.
+// Makes the layers add nothing to the shortcut, and predict a variance of 1.
+void network_silence(const Network *network, float *parameters);
+
+// Memory for one batch on its way through the network and back. Index 0 is the input, and l + 1
+// the output of layer l.
 typedef struct {
     size_t lanes;
-    float *values[MAX_LAYERS + 1]; // the input, then each layer's output
-    float *slopes[MAX_LAYERS + 1];
+    float *values[MAX_LAYERS + 1], *slopes[MAX_LAYERS + 1], *deltas[MAX_LAYERS + 1];
     float *target, *weight; // [states][lanes] and [lanes]
-    float *delta, *input_delta, *scratch;
+    float *shortcut;        // its output going forward, and its delta going back
+    float *scratch;
 } Batch;
 
 Batch batch_allocate(const Network *network, size_t lanes, Arena *arena);
 
+// Puts an example, which is its features and then its targets, into one lane.
+void batch_load(const Network *network, const float *example, size_t lane, Batch *batch);
+
+// Copies what an update needs into the lanes of a wider batch, from `first` on.
+void batch_gather(const Network *network, const Batch *batch, size_t first, Batch *wide);
+
+// Adds the shortcut's output to the means. `spare` holds a panel for each 16 states.
+void network_add_shortcut(const Network *network, const float *parameters, const Units *features,
+                          size_t lanes, float *spare, float *means);
+
 // Fills in `values` from the first.
 void network_forward(const Network *network, const float *parameters, Batch *batch);
 
-// One Adam step on the batch's loss.
-void network_train(const Network *network, bool balanced, const Adam *adam, Batch *batch);
+// Sets the last `deltas` to the gradient of the mean Gaussian loss over the first `count` lanes.
+void network_loss(const Network *network, bool balanced, size_t count, Batch *batch);
+
+// Fills in `deltas` from the last; the input's only if asked.
+void network_backward(const Network *network, const float *parameters, bool to_input, Batch *batch);
+
+// One Adam step, from `values` and `deltas`.
+void network_update(const Network *network, const Adam *adam, Batch *batch);

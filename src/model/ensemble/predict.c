@@ -23,24 +23,26 @@ static void predict(const Model *model, size_t member, const Prediction *rows, v
     const Network *network = &ensemble->network;
     const Scaling *scaling = &ensemble->scaling;
     const Kernels *fast = kernels();
-    float *values = scratch;
-    int *live = (int *)(values + 2 * network->widest * TILE);
+    const float *parameters = ensemble->parameters + member * network->size;
+    float *values = scratch, *features = values + 2 * network->widest * TILE;
+    int *live = (int *)(features + network->widest * TILE);
 
     for (size_t first = 0, lanes = 0; first < rows->count; first += lanes) {
         size_t left = rows->count - first;
         lanes = left == TILE + LANES ? left / 2 : MIN(left, TILE);
         scaling_features(scaling, rows->state + first, rows->action + first, rows->stride, lanes,
-                         values);
-        Units units = {.values = values, .count = scaling->features};
+                         features);
+        Units input = {.values = features, .count = scaling->features}, units = input;
         for (size_t l = 0; l < network->depth; l++) {
             const Layer *layer = &network->layers[l];
-            size_t half = (l + 1) % 2 * network->widest;
+            size_t half = l % 2 * network->widest;
             Units output = {.values = values + half * TILE,
                             .live = layer->activation == ACTIVATION_RELU ? live + half : NULL};
-            fast->forward(layer, ensemble->parameters + member * network->size, &units, lanes,
-                          &output);
+            fast->forward(layer, parameters, &units, lanes, &output);
             units = output;
         }
+        network_add_shortcut(network, parameters, &input, lanes,
+                             values + network->depth % 2 * network->widest * TILE, units.values);
         unscale(units.values, scaling->change_mean, scaling->change_sd, model->states, lanes,
                 rows->stride, rows->change + first);
         if (rows->noise_sd) {
@@ -65,7 +67,7 @@ static prudent_status ensemble_open(const Task *task, const Arrays *arrays, Aren
 
     ensemble->parameters = parameters;
     model->predict = predict;
-    model->scratch_bytes = 2 * ensemble->network.widest * (TILE * sizeof(float) + sizeof(int));
+    model->scratch_bytes = ensemble->network.widest * (3 * sizeof(float) * TILE + 2 * sizeof(int));
     model->self = ensemble;
     return PRUDENT_OK;
 }

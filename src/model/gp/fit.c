@@ -33,7 +33,7 @@ static void standardise(double *values, size_t count, double mean, double scale)
 static prudent_status gather_rows(Fitter *self) {
     const Transitions *data = self->input->data;
     const Scaling *scaling = &self->scaling;
-    size_t features = scaling->features - data->actions;
+    size_t features = scaling->features - scaling->actions;
     Matrix inputs = matrix_allocate(&self->arena, scaling->features, data->count);
     Matrix targets = matrix_allocate(&self->arena, data->states, data->count);
     double *floors = ALLOCATE(&self->arena, double, data->states);
@@ -42,8 +42,8 @@ static prudent_status gather_rows(Fitter *self) {
     Matrix rows = matrix_of(transition_state(data, 0), data->count, transition_width(data));
     matrix_transpose(targets, matrix_columns(rows, 0, data->states));
     fill_features(scaling->is_angle, targets, inputs);
-    matrix_transpose(matrix_rows(inputs, features, data->actions),
-                     matrix_columns(rows, data->states, data->actions));
+    matrix_transpose(matrix_rows(inputs, features, scaling->actions),
+                     matrix_columns(rows, data->states, scaling->actions));
     for (size_t d = 0; d < inputs.rows; d++)
         standardise(matrix_row(inputs, d), data->count, scaling->feature_mean[d],
                     scaling->feature_scale[d]);
@@ -121,7 +121,7 @@ static prudent_status assess_without_held_out(Fitter *self) {
     const Transitions *data = self->input->data;
     size_t *kept = ALLOCATE(&self->arena, size_t, data->count), count = 0;
     for (size_t row = 0; kept && row < data->count; row++)
-        if (!transition_held_out(data, row, task_holdout(self->input->task)))
+        if (!transition_held_out(data, row, task_holdout(self->input->task, 0)))
             kept[count++] = row;
     Training partial = self->training;
     partial.inputs = matrix_allocate(&self->arena, partial.inputs.rows, count);

@@ -1,6 +1,7 @@
 #include "model/gp/gp.h"
 
 #include "core/numeric.h"
+#include "data/observer.h"
 #include "model/scaling.h"
 
 // For a planner, each member is the posterior mean moved by one SD, up or down for each state. The
@@ -49,7 +50,8 @@ static bool has_sound_scales(const Gp *gp) {
 
 prudent_status gp_read(const Task *task, const Arrays *arrays, Arena *arena, Gp *gp,
                        prudent_error *error) {
-    size_t states = task->state.count, inputs = feature_count(task) + task->action.count;
+    size_t states = task->state.count,
+           inputs = feature_count(task) + task->action.count + history_size(task);
     const Array *centres = NULL, *explained = NULL;
     TRY(arrays_get(arrays, "model/centres", ARRAY_DOUBLE, SHAPE(inputs, ANY_SIZE), &centres,
                    error));
@@ -72,15 +74,16 @@ prudent_status gp_read(const Task *task, const Arrays *arrays, Arena *arena, Gp 
 // The scratch holds a block's inputs and variances, and then what the expansion needs.
 static void predict(const Model *model, size_t member, const Prediction *rows, void *scratch) {
     const Gp *gp = model->self;
-    size_t states = model->states, inputs = gp->posterior.inputs;
+    size_t states = model->states, inputs = gp->posterior.inputs,
+           given = model->actions + model->history;
     double *variance = (double *)scratch + inputs * BLOCK;
     for (size_t first = 0; first < rows->count; first += BLOCK) {
         size_t count = MIN(BLOCK, rows->count - first);
         Matrix points = {scratch, inputs, count, BLOCK};
         fill_features(gp->is_angle,
                       (Matrix){(double *)rows->state + first, states, count, rows->stride}, points);
-        matrix_copy(matrix_rows(points, inputs - model->actions, model->actions),
-                    (Matrix){(double *)rows->action + first, model->actions, count, rows->stride});
+        matrix_copy(matrix_rows(points, inputs - given, given),
+                    (Matrix){(double *)rows->action + first, given, count, rows->stride});
         for (size_t s = 0; s < states; s++) {
             double *change = rows->change + s * rows->stride + first;
             expansion_predict(&gp->posterior, s, points, variance + BLOCK, change, variance);

@@ -1,0 +1,93 @@
+#include "model/regression.h"
+
+enum { FOLDS = 5 };
+
+// For each row, on inputs of unit variance. The first only settles inputs that repeat each other.
+static const double PENALTIES[] = {1e-11, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3,
+                                   1e-2,  3e-2, 0.1,  0.3,  1,    10};
+
+typedef struct {
+    size_t inputs, outputs, count; // the inputs include the 1
+    Matrix all, folds[FOLDS];      // sums of products of the columns
+    Matrix factor, weights, product;
+} Regression;
+
+// Solves into `weights` from all of the rows, less a fold if one is given.
+static void solve(const Regression *self, const Matrix *fold, double penalty) {
+    for (size_t i = 0; i < self->inputs; i++) {
+        for (size_t j = 0; j < self->inputs + self->outputs; j++) {
+            double sum = AT(self->all, i, j) - (fold ? AT(*fold, i, j) : 0);
+            *(j < self->inputs ? &AT(self->factor, i, j)
+                               : &AT(self->weights, i, j - self->inputs)) = sum;
+        }
+        AT(self->factor, i, i) +=
+            (i + 1 < self->inputs ? penalty : PENALTIES[0]) * (double)self->count;
+    }
+    if (!matrix_factorise(self->factor)) {
+        matrix_clear(self->weights);
+        return;
+    }
+    factor_solve_transposed(self->factor, self->weights);
+    factor_solve(self->factor, self->weights);
+}
+
+// |y - X w|^2 = y'y + w'(X'X w - 2 X'y)
+static void cross_validate(const Regression *self, double penalty, double *errors) {
+    size_t inputs = self->inputs;
+    for (size_t o = 0; o < self->outputs; o++)
+        errors[o] = 0;
+    for (const Matrix *fold = self->folds; fold < self->folds + FOLDS; fold++) {
+        solve(self, fold, penalty);
+        matrix_multiply(self->product, 1, matrix_block(*fold, 0, 0, inputs, inputs), self->weights);
+        for (size_t o = 0; o < self->outputs; o++) {
+            errors[o] += AT(*fold, inputs + o, inputs + o);
+            for (size_t i = 0; i < inputs; i++)
+                errors[o] += AT(self->weights, i, o) *
+                             (AT(self->product, i, o) - 2 * AT(*fold, i, inputs + o));
+        }
+    }
+}
+
+static prudent_status fit(Matrix rows, bool shrink, Matrix weights, double *unexplained,
+                          Arena *arena, prudent_error *error) {
+    size_t inputs = weights.rows, outputs = weights.columns;
+    Regression self = {inputs,
+                       outputs,
+                       rows.rows,
+                       matrix_allocate(arena, rows.columns, rows.columns),
+                       .factor = matrix_allocate(arena, inputs, inputs),
+                       .weights = matrix_allocate(arena, inputs, outputs),
+                       .product = matrix_allocate(arena, inputs, outputs)};
+    for (size_t f = 0; f < FOLDS; f++)
+        self.folds[f] = matrix_allocate(arena, rows.columns, rows.columns);
+    double *errors = ALLOCATE(arena, double, outputs), *least = ALLOCATE(arena, double, outputs);
+    TRY(arena_status(arena, error));
+    for (size_t f = 0; f < FOLDS; f++) {
+        size_t first = f * rows.rows / FOLDS;
+        Matrix part = matrix_rows(rows, first, (f + 1) * rows.rows / FOLDS - first);
+        if (part.rows)
+            matrix_add_cross(self.folds[f], 1, part, part);
+        vector_add(self.all.at, 1, self.folds[f].at, self.all.rows * self.all.stride);
+    }
+
+    for (size_t p = 0; p < (shrink ? COUNT_OF(PENALTIES) : 1); p++) {
+        cross_validate(&self, PENALTIES[p], errors);
+        solve(&self, NULL, PENALTIES[p]);
+        for (size_t o = 0; o < outputs; o++)
+            if (p == 0 || errors[o] < least[o]) {
+                least[o] = errors[o];
+                matrix_copy(matrix_columns(weights, o, 1), matrix_columns(self.weights, o, 1));
+            }
+    }
+    for (size_t o = 0; unexplained && o < outputs; o++)
+        unexplained[o] = MAX(least[o], 0) / (double)rows.rows;
+    return PRUDENT_OK;
+}
+
+prudent_status regression_fit(Matrix rows, bool shrink, Matrix weights, double *unexplained,
+                              prudent_error *error) {
+    Arena arena = {0};
+    prudent_status status = fit(rows, shrink, weights, unexplained, &arena, error);
+    arena_free(&arena);
+    return status;
+}
