@@ -13,6 +13,8 @@ SHARED = ROOT.parent / "shared"
 PLANTS = ROOT / "bench" / "plants"
 PRUDENT = Path(os.environ.get("PRUDENT_BUILD", ROOT / "build")) / "prudent"
 
+REJECTED = 3  # the exit status when all was written, but the model is not to be used
+
 Settings = Mapping[str, object]
 
 # Table 1 of Webster and Flach, for the built-in cart-pole.
@@ -32,7 +34,10 @@ def command(*words: object, settings: Settings | None = None) -> list[str]:
 def prudent(*words: object, settings: Settings | None = None) -> Any:
     """Runs the command, and returns its summary."""
     line = command(*words, "--json", "--quiet", "--force", settings=settings)
-    return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
+    done = subprocess.run(line, stdout=subprocess.PIPE)
+    if done.returncode != REJECTED:
+        done.check_returncode()
+    return json.loads(done.stdout)
 
 
 def read_columns(path: Path) -> dict[str, list[float]]:

@@ -9,6 +9,9 @@ static const struct {
     char letter;
     const char *name, *value, *help;
 } FLAGS[] = {
+    {'d', "data", "LOG...", "The logs to check on"},
+    {'n', "steps", "N", "Judge the error this many decisions ahead (default: 10)"},
+    {'x', "excite", NULL, "Write only random steps of the actions, to play on a rig"},
     {'s', "set", "KEY=VALUE", "Change a task key, such as controller.beta=0; repeatable"},
     {'S', "seed", "N", "Decide every random draw"},
     {'t', "threads", "N", "Use this many; results do not depend on it (default: every core)"},
@@ -41,13 +44,23 @@ static bool is_whole_number(const char *text, size_t most_digits) {
 
 typedef struct {
     Arguments arguments;
-    size_t override_count;
+    size_t override_count, log_count;
+    bool listing_logs; // so that a word that is no flag is one more
     char seed[32];
 } Parsed;
 
 static int apply_flag(const Command *command, int letter, const char *word, Parsed *parsed) {
     Arguments *arguments = &parsed->arguments;
-    switch (letter) {
+    parsed->listing_logs = letter == 'd' || (letter == 1 && parsed->listing_logs);
+    bool is_log = parsed->listing_logs || (letter == 1 && strcmp(command->subject, "LOG...") == 0);
+    switch (is_log ? 'd' : letter) {
+    case 'd': arguments->logs[parsed->log_count++] = optarg; break;
+    case 'n':
+        arguments->steps = is_whole_number(optarg, 6) ? strtoul(optarg, NULL, 10) : 0;
+        if (!arguments->steps)
+            return report_usage("--steps needs a whole number above 0, not '%s'", optarg);
+        break;
+    case 'x': arguments->excite = true; break;
     case 1:
         if (arguments->subject)
             return report_usage("%s takes one %s, but '%s' follows '%s'", command->name,
@@ -98,17 +111,19 @@ static int parse(const Command *command, int count, char **words, Parsed *parsed
         optarg = letter == -1 ? words[optind++] : optarg;
         status = apply_flag(command, letter == -1 ? 1 : letter, word, parsed);
     }
-    if (status == KEEP_GOING && !parsed->arguments.subject)
+    if (status == KEEP_GOING && !parsed->arguments.subject &&
+        (takes(command, 'd') || !parsed->log_count))
         return report_usage("%s needs a %s; see 'prudent help %s'", command->name, command->subject,
                             command->name);
     return status;
 }
 
 int arguments_run(const Command *command, int count, char **words) {
-    Parsed parsed = {.arguments = {.overrides = calloc((size_t)count, sizeof(char *)),
+    Parsed parsed = {.arguments = {.overrides = calloc(2 * (size_t)count, sizeof(char *)),
                                    .options = prudent_default_options()}};
     if (!parsed.arguments.overrides)
         return report_error(&(prudent_error){PRUDENT_NO_MEMORY, "out of memory"});
+    parsed.arguments.logs = parsed.arguments.overrides + count;
     int status = parse(command, count, words, &parsed);
     if (status == KEEP_GOING) {
         parsed.arguments.options.progress = parsed.arguments.quiet ? NULL : progress_show;

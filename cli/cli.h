@@ -3,13 +3,14 @@
 
 #include <prudent.h>
 
-enum { EXIT_BAD_INPUT = 2 };
+enum { EXIT_BAD_INPUT = 2, EXIT_REJECTED = 3 };
 
 typedef struct {
-    const char *subject; // the task or the controller
-    const char **overrides;
+    const char *subject;            // the task or the controller
+    const char **overrides, **logs; // each ends with NULL
+    size_t steps;
     const char *out, *resume;
-    bool json, quiet, force;
+    bool json, quiet, force, excite;
     prudent_options options;
 } Arguments;
 
@@ -23,6 +24,8 @@ typedef struct {
 int command_run(const Arguments *arguments);
 int command_evaluate(const Arguments *arguments);
 int command_collect(const Arguments *arguments);
+int command_check(const Arguments *arguments);
+int command_init(const Arguments *arguments);
 int command_act(const Arguments *arguments);
 
 // Reads the words after the command's name, and runs it.

@@ -1,4 +1,4 @@
-// The commands that produce a result: run, evaluate and collect.
+// The commands that produce a result: run, evaluate, check, collect and init.
 #include "cli.h"
 
 #include <errno.h>
@@ -49,13 +49,14 @@ static prudent_status claim_folder(const char *task, char *folder, prudent_error
 static int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
                     const char *written, const prudent_error *error) {
     progress_clear();
+    bool rejected = result && prudent_result_verdict(result) == PRUDENT_VERDICT_REJECT;
     if (result && !status)
         fputs((arguments->json ? prudent_result_json : prudent_result_text)(result), stdout);
     prudent_result_free(result);
     int printed = finish_output();
     if (!status && written && !arguments->quiet)
         fprintf(stderr, "Saved in %s\n", written);
-    return status ? report_error(error) : printed;
+    return status ? report_error(error) : printed || !rejected ? printed : EXIT_REJECTED;
 }
 
 int command_run(const Arguments *arguments) {
@@ -85,7 +86,8 @@ int command_run(const Arguments *arguments) {
     return conclude(arguments, status, result, folder, &error);
 }
 
-int command_evaluate(const Arguments *arguments) {
+// Evaluates a stored controller or, given logs, checks it.
+static int examine(const Arguments *arguments) {
     prudent_error error;
     prudent_controller *controller = NULL;
     prudent_result *result = NULL;
@@ -93,39 +95,71 @@ int command_evaluate(const Arguments *arguments) {
     if (!status && arguments->out)
         status = prudent_check_folder(arguments->out, arguments->force, &error);
     if (!status)
-        status = prudent_evaluate(controller, &arguments->options, &result, &error);
+        status = *arguments->logs
+                     ? prudent_check(controller, arguments->logs, arguments->steps,
+                                     &arguments->options, &result, &error)
+                     : prudent_evaluate(controller, &arguments->options, &result, &error);
     prudent_controller_free(controller);
     if (!status && arguments->out)
         status = prudent_result_save(result, arguments->out, arguments->force, &error);
     return conclude(arguments, status, result, arguments->out, &error);
 }
 
-int command_collect(const Arguments *arguments) {
+int command_evaluate(const Arguments *arguments) {
+    return examine(arguments);
+}
+
+int command_check(const Arguments *arguments) {
+    return *arguments->logs ? examine(arguments) : report_usage("check needs --data LOG...");
+}
+
+// Prints the text, or saves it as --out: a file of the kind of `name`, or a folder that gets
+// `name`.
+static prudent_status deliver(const Arguments *arguments, const char *text, const char *name,
+                              char *path, prudent_error *error) {
     const char *out = arguments->out;
-    if (!out && arguments->json)
+    progress_clear();
+    if (!out) {
+        fputs(text, stdout);
+        return PRUDENT_OK;
+    }
+    const char *suffix = strrchr(out, '.'), *wanted = strrchr(name, '.');
+    bool is_file = suffix && !is_folder(out) &&
+                   (strcasecmp(suffix, wanted) == 0 || strcmp(suffix, ".yml") == 0);
+    if (!*out || snprintf(path, PATH_MAX, is_file ? "%s" : "%s/%s", out, name) >= PATH_MAX)
+        return prudent_check_folder("", false, error);
+    return prudent_text_save(text, path, arguments->force, error);
+}
+
+int command_collect(const Arguments *arguments) {
+    if (!arguments->out && arguments->json)
         return report_usage("collect --json needs --out, since the log goes to standard output");
     prudent_error error;
     prudent_task *task = NULL;
     prudent_result *result = NULL;
+    char path[PATH_MAX];
     prudent_status status =
         prudent_task_load(arguments->subject, arguments->overrides, &task, &error);
     if (!status)
-        status = prudent_collect(task, &arguments->options, &result, &error);
+        status = arguments->excite ? prudent_excite(task, &result, &error)
+                                   : prudent_collect(task, &arguments->options, &result, &error);
     prudent_task_free(task);
+    if (!status)
+        status = deliver(arguments, prudent_result_csv(result),
+                         arguments->excite ? "excitation.csv" : "log.csv", path, &error);
+    if (arguments->out)
+        return conclude(arguments, status, result, path, &error);
+    prudent_result_free(result);
+    return conclude(arguments, status, NULL, NULL, &error);
+}
 
-    char path[PATH_MAX] = "";
-    if (!status && out) {
-        const char *suffix = strrchr(out, '.');
-        bool is_file = suffix && strcasecmp(suffix, ".csv") == 0 && !is_folder(out);
-        if (!*out || snprintf(path, sizeof path, is_file ? "%s" : "%s/log.csv", out) >= PATH_MAX)
-            status = prudent_check_folder("", false, &error);
-        else
-            status = prudent_result_save_csv(result, path, arguments->force, &error);
-    } else if (!status) {
-        progress_clear();
-        fputs(prudent_result_csv(result), stdout);
-        prudent_result_free(result);
-        result = NULL;
-    }
-    return conclude(arguments, status, result, out ? path : NULL, &error);
+int command_init(const Arguments *arguments) {
+    prudent_error error;
+    char *yaml = NULL, path[PATH_MAX];
+    prudent_status status =
+        prudent_starter_task(arguments->logs, arguments->overrides, &yaml, &error);
+    if (!status)
+        status = deliver(arguments, yaml, "task.yaml", path, &error);
+    prudent_text_free(yaml);
+    return conclude(arguments, status, NULL, arguments->out ? path : NULL, &error);
 }

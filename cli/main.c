@@ -22,7 +22,15 @@ static const Command COMMANDS[] = {
     {"collect", "TASK", "Write a CSV log of the plant under random actions",
      "The log goes to standard output, or to --out: a name that ends in .csv, or a folder that\n"
      "gets log.csv. Set its length with --set data.collect=N.",
-     "sStojqf", command_collect},
+     "sStxojqf", command_collect},
+    {"init", "LOG...", "Write a commented first task from logs",
+     "The task goes to standard output, or to --out: a name that ends in .yaml, or a folder that\n"
+     "gets task.yaml.",
+     "soqf", command_init},
+    {"check", "CONTROLLER", "Say how far the model can be trusted on other logs",
+     "The exit status is 3 if the verdict is to reject it. With --out DIR, it writes summary.json "
+     "there.",
+     "dnsStojqf", command_check},
 };
 
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };

@@ -74,6 +74,17 @@ PRUDENT_API const char *prudent_builtin_task(size_t index);
 /** Every task key with its default and meaning, as Markdown. Release it with prudent_text_free. */
 PRUDENT_API prudent_status prudent_task_reference(char **markdown, prudent_error *error);
 
+/** A commented first task for the NULL-terminated list of `logs`, as YAML to release with
+ *  prudent_text_free. `overrides` may give data.decimal, data.time_unit and data.period. */
+PRUDENT_API prudent_status prudent_starter_task(const char *const *logs,
+                                                const char *const *overrides, char **yaml,
+                                                prudent_error *error);
+
+/** Writes text as the file `path`, whole or not at all. One that exists is an error unless
+ * `replace`. */
+PRUDENT_API prudent_status prudent_text_save(const char *text, const char *path, bool replace,
+                                             prudent_error *error);
+
 /** Frees text that the library returned through a `char **`. It may be NULL. */
 PRUDENT_API void prudent_text_free(char *text);
 
@@ -150,7 +161,8 @@ PRUDENT_API prudent_status prudent_controller_clone(const prudent_controller *co
 /** Frees a controller, which may be NULL. */
 PRUDENT_API void prudent_controller_free(prudent_controller *controller);
 
-/** Chooses the action for `state`: always finite and within bounds. It allocates nothing. */
+/** Chooses the action for `state`: always finite and within bounds. It allocates nothing. The
+ * controller keeps the history that its model needs, so call it once a period. */
 PRUDENT_API prudent_decision prudent_controller_act(prudent_controller *controller,
                                                     const double *state, double *action);
 
@@ -164,8 +176,11 @@ PRUDENT_API void prudent_controller_reseed(prudent_controller *controller, uint6
 PRUDENT_API prudent_status prudent_controller_set(prudent_controller *controller, const char *name,
                                                   double value, prudent_error *error);
 
-/** The number of states. */
+/** How many numbers `act` reads: those of the task's `state`, and then its `inputs`. */
 PRUDENT_API size_t prudent_controller_states(const prudent_controller *controller);
+
+/** How many `derived` states follow those in names, plans, predictions and callbacks. */
+PRUDENT_API size_t prudent_controller_derived_states(const prudent_controller *controller);
 
 /** The number of actions. */
 PRUDENT_API size_t prudent_controller_actions(const prudent_controller *controller);
@@ -193,17 +208,19 @@ PRUDENT_API prudent_plan prudent_controller_plan(prudent_controller *controller)
 
 /** Predicts one decision ahead for `count` rows of `state` and `action`. Each output is
  *  [count][states]: the mean next state, the variance from lack of data, and that of the noise.
- *  Either variance may be NULL. */
+ *  Either variance may be NULL. A model with `history` takes the past as a rest under that action.
+ */
 PRUDENT_API prudent_status prudent_controller_predict(
     const prudent_controller *controller, size_t count, const double *state, const double *action,
     double *mean, double *epistemic_variance, double *aleatoric_variance, prudent_error *error);
 
 /* Experiments -------------------------------------------------------------------------------- */
 
-/** What a run or an evaluation produced. */
+/** What one of the calls below produced. */
 typedef struct prudent_result prudent_result;
 
-/** Reads or collects data, fits a model, builds a controller and tries it on the plant, if any. */
+/** Reads or collects data, fits a model, builds a controller and tries it on the plant or, if there
+ * is none, judges the model on held-out data. */
 PRUDENT_API prudent_status prudent_run(const prudent_task *task, const prudent_options *options,
                                        prudent_result **result, prudent_error *error);
 
@@ -223,6 +240,32 @@ PRUDENT_API prudent_status prudent_evaluate(const prudent_controller *controller
 PRUDENT_API prudent_status prudent_collect(const prudent_task *task, const prudent_options *options,
                                            prudent_result **result, prudent_error *error);
 
+/** Writes random steps of the actions, for the user to play on a rig. The result holds their CSV.
+ */
+PRUDENT_API prudent_status prudent_excite(const prudent_task *task, prudent_result **result,
+                                          prudent_error *error);
+
+/** Judges the controller's model on the NULL-terminated list of `logs`, by its open-loop error
+ * after `steps` decisions; 0 means 10, or as many as the logs allow. */
+PRUDENT_API prudent_status prudent_check(const prudent_controller *controller,
+                                         const char *const *logs, size_t steps,
+                                         const prudent_options *options, prudent_result **result,
+                                         prudent_error *error);
+
+/** Whether to close the loop with a model. */
+typedef enum prudent_verdict {
+    PRUDENT_VERDICT_NONE = 0, /**< It was not judged. */
+    PRUDENT_VERDICT_TRUST,    /**< Nothing was found against it. */
+    PRUDENT_VERDICT_DOUBT,    /**< It may control badly; the summary says why. */
+    PRUDENT_VERDICT_REJECT    /**< Do not. */
+} prudent_verdict;
+
+/** "none", "trust", "doubt" or "reject". */
+PRUDENT_API const char *prudent_verdict_name(prudent_verdict verdict);
+
+/** The verdict of a check, or of a run whose task has no plant. */
+PRUDENT_API prudent_verdict prudent_result_verdict(const prudent_result *result);
+
 /** The controller that a run made, owned by the result. NULL for other results. */
 PRUDENT_API prudent_controller *prudent_result_controller(prudent_result *result);
 
@@ -232,7 +275,7 @@ PRUDENT_API const char *prudent_result_json(const prudent_result *result);
 /** The summary, for people to read. */
 PRUDENT_API const char *prudent_result_text(const prudent_result *result);
 
-/** The log or the episodes, as CSV. Only a header if the task has no plant. */
+/** The log or the episodes, as CSV. Only a header if the task has no plant; NULL for a check. */
 PRUDENT_API const char *prudent_result_csv(const prudent_result *result);
 
 /** Fails if results could not be saved in `folder`, or, without `replace`, if it holds earlier
@@ -244,10 +287,6 @@ PRUDENT_API prudent_status prudent_check_folder(const char *folder, bool replace
  *  an error unless `replace` is set. */
 PRUDENT_API prudent_status prudent_result_save(const prudent_result *result, const char *folder,
                                                bool replace, prudent_error *error);
-
-/** Writes only the CSV, as the file `path`. An existing file is an error unless `replace`. */
-PRUDENT_API prudent_status prudent_result_save_csv(const prudent_result *result, const char *path,
-                                                   bool replace, prudent_error *error);
 
 /** Frees a result, which may be NULL, and its controller. */
 PRUDENT_API void prudent_result_free(prudent_result *result);

@@ -22,6 +22,7 @@ typedef enum {
     RANDOM_SENSORS,
     RANDOM_PERTURB,
     RANDOM_LEARN,
+    RANDOM_EXCITE,
 } Purpose;
 
 // The key below `key` for one purpose and index. A seed is the topmost key.

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A comma may be a decimal mark and a space may be padding, so those two are tried last.
-static const char SEPARATORS[] = "\t;|, ";
-
 enum { MOST_LINES_ABOVE = 200, LONGEST_HEADING = 256 };
 
 typedef enum { MATCH_NONE, MATCH_WITHOUT_UNIT, MATCH_LOOSE, MATCH_EXACT } Match;
@@ -48,6 +45,7 @@ static size_t length_without_unit(const char *heading) {
 
 static bool is_usual(const char *name, Role role) {
     static const char *const NAMES[] = {
+        [ROLE_NUMBER] = "",
         [ROLE_TIME] = " time t timestamp time_stamp datetime date_time elapsed elapsed_time ",
         [ROLE_EPISODE] = " episode episode_id "};
     char word[LONGEST_HEADING + 2];
@@ -283,14 +281,16 @@ prudent_status layout_find(const Lines *lines, Column *columns, size_t count, La
     return status || found ? status : explain(&finder, &layout->header);
 }
 
+bool heading_suggests_time(const char *heading) {
+    bool is_unit = text_is_name(heading) && strlen(heading) > 3 && !strchr(heading, '_') &&
+                   cell_time_unit(heading);
+    return is_unit || strcasestr(heading, "time") || strcasestr(heading, "stamp");
+}
+
 const char *layout_unused_time(const Layout *layout, const Column *columns, size_t count) {
-    for (size_t field = 0; field < layout->header.filled; field++) {
-        const char *heading = field_text(&layout->header, field);
-        bool is_unit = text_is_name(heading) && strlen(heading) > 3 && !strchr(heading, '_') &&
-                       cell_time_unit(heading);
+    for (size_t field = 0; field < layout->header.filled; field++)
         if (!is_used(columns, count, field) &&
-            (strcasestr(heading, "time") || strcasestr(heading, "stamp") || is_unit))
-            return heading;
-    }
+            heading_suggests_time(field_text(&layout->header, field)))
+            return field_text(&layout->header, field);
     return NULL;
 }

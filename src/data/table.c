@@ -72,7 +72,7 @@ static prudent_status read_cell(Reader *reader, const Column *column, double *va
     }
 
     Cell cell = cell_number(text, reader->settings->decimal);
-    if (cell.kind != CELL_TEXT) {
+    if (cell.kind != CELL_TEXT || column->lenient) {
         *value = cell.kind == CELL_NUMBER ? cell.value : cell.kind == CELL_BLANK ? BLANK : NAN;
         return note_mark(reader, cell);
     }

@@ -64,6 +64,9 @@ static void write_log(const Task *task, const Transitions *data, Buffer *csv) {
 prudent_status prudent_collect(const prudent_task *task, const prudent_options *options,
                                prudent_result **result, prudent_error *error) {
     *result = NULL;
+    if (!task_has_plant(task))
+        return FAIL_AT(error, task_place(task, "plant"),
+                       "the task has no plant to log; for actions to play on a rig, add --excite");
     prudent_result *made = result_create();
     if (!made)
         return FAIL_MEMORY(error);

@@ -83,6 +83,10 @@ prudent_controller *prudent_result_controller(prudent_result *result) {
     return result->controller;
 }
 
+prudent_verdict prudent_result_verdict(const prudent_result *result) {
+    return result->verdict;
+}
+
 const char *prudent_result_json(const prudent_result *result) {
     return result->json.data;
 }
@@ -119,7 +123,9 @@ prudent_status prudent_result_save(const prudent_result *result, const char *fol
     char paths[FILE_COUNT][PATH_MAX + 32];
     FileContent files[FILE_COUNT];
     size_t count = 0;
-    for (size_t i = result->controller ? CONTROLLER : SUMMARY; i < FILE_COUNT; i++) {
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        if (!contents[i].size)
+            continue;
         text_format(paths[i], sizeof paths[i], "%s/%s", folder, FILE_NAMES[i]);
         files[count++] = (FileContent){paths[i], contents[i].data, contents[i].size};
     }
@@ -130,13 +136,13 @@ prudent_status prudent_result_save(const prudent_result *result, const char *fol
     return status;
 }
 
-prudent_status prudent_result_save_csv(const prudent_result *result, const char *path, bool replace,
-                                       prudent_error *error) {
+prudent_status prudent_text_save(const char *text, const char *path, bool replace,
+                                 prudent_error *error) {
     char folder[PATH_MAX];
     const char *slash = strrchr(path, '/');
     text_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path + 1) : 0, path);
     TRY(folder_create(folder, error));
-    return files_write(&(FileContent){path, result->csv.data, result->csv.size}, 1, replace, error);
+    return files_write(&(FileContent){path, text, strlen(text)}, 1, replace, error);
 }
 
 void prudent_result_free(prudent_result *result) {

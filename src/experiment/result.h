@@ -7,6 +7,7 @@
 
 struct prudent_result {
     prudent_controller *controller; // or NULL
+    prudent_verdict verdict;
     json_t *summary;
     bool summary_failed; // remembered, as by an arena
     Buffer json, text, csv;

@@ -1,11 +1,13 @@
 // The main job: data, model, controller and evaluation.
 #include "control/policy/policy.h"
 #include "control/policy/prices.h"
+#include "experiment/check.h"
 #include "experiment/evaluate.h"
 #include "experiment/gather.h"
 #include "experiment/learn.h"
 #include "experiment/resume.h"
 #include "kernels/kernels.h"
+#include "model/scores.h"
 #include "plant/plant.h"
 #include "task/settings.h"
 
@@ -32,12 +34,15 @@ static prudent_status report_fit(const Transitions *data, FitTimes times, pruden
                                  prudent_error *error) {
     const Fitted *fitted = result->controller->fitted;
     const Task *task = &fitted->task;
-    const double *hold_rmse = NULL;
-    TRY(arrays_doubles(&fitted->arrays, "model/hold_rmse", SHAPE(data->states), &hold_rmse, error));
+    Scores scores;
+    TRY(scores_open(task, &fitted->arrays, &scores, error));
+    const double *hold_rmse = scores_at(&scores, 1, SCORE_HOLD_RMSE);
     result_put(result, "model.kind", NULL, json_string(task_choice(task, "model.kind").text));
     result_count(result, "model.transitions", data->count);
     result_number(result, "model.fit_seconds", times.fit_seconds);
     for (size_t s = 0; s < data->states; s++) {
+        if (is_input(task, s))
+            continue;
         result_put(result, "model.rmse", task->state.items[s].text,
                    json_real(fitted->model.rmse[s]));
         result_put(result, "model.hold_rmse", task->state.items[s].text, json_real(hold_rmse[s]));
@@ -74,6 +79,8 @@ static prudent_status run(Task *task, const prudent_controller *previous,
                              : controller_fit(task, data, (Refit){previous, false}, options, &times,
                                               &result->controller, error));
     TRY(report_fit(data, times, result, error));
+    if (!task_has_plant(task))
+        TRY(check_held_out(result, error));
     return evaluate_into(result->controller, options, result, error);
 }
 

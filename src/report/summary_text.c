@@ -1,22 +1,10 @@
 #include "report/summary_text.h"
 
 #include "core/numeric.h"
+#include "report/check_text.h"
+#include "report/fields.h"
 
 #include <string.h>
-
-// NaN if it is absent or null.
-static double number(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static const char *word(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
-static void start_line(Buffer *text, const char *title) {
-    buffer_format(text, "%-12s", title);
-}
 
 // A hazard's name is free text, which must not be able to drive a terminal.
 static void add_name(Buffer *text, const char *name) {
@@ -127,6 +115,12 @@ static void describe_evaluation(json_t *evaluation, Buffer *text) {
     }
 }
 
+static void describe_excitation(json_t *excitation, Buffer *text) {
+    start_line(text, "Excitation");
+    buffer_format(text, "%.0f decisions, over %g s\n", number(excitation, "decisions"),
+                  number(excitation, "seconds"));
+}
+
 void summary_text(json_t *summary, Buffer *text) {
     static const struct {
         const char *key;
@@ -135,8 +129,11 @@ void summary_text(json_t *summary, Buffer *text) {
                  {"learn", describe_learning},
                  {"model", describe_model},
                  {"controller", describe_controller},
-                 {"evaluation", describe_evaluation}};
+                 {"evaluation", describe_evaluation},
+                 {"excitation", describe_excitation}};
     for (size_t i = 0; i < COUNT_OF(PARTS); i++)
         if (json_object_get(summary, PARTS[i].key))
             PARTS[i].describe(json_object_get(summary, PARTS[i].key), text);
+    if (json_object_get(summary, "verdict"))
+        check_text(summary, text);
 }

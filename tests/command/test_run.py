@@ -56,7 +56,7 @@ def test_results_have_equal_bits_at_every_thread_count_and_from_the_resolved_tas
 
 @pytest.mark.parametrize("kernels", ["avx2", "reference"])
 def test_every_set_of_kernels_learns_the_same_model(prudent, kernels):
-    words = ["run", "pendulum", *QUICK, "--json", "--force", "--out", "out"]
+    words = ["run", "pendulum", *QUICK, "--set", "model.linear=false", "--json"]
     fastest = json.loads(prudent(*words).stdout)
     chosen = json.loads(prudent(*words, env={"PRUDENT_KERNELS": kernels}).stdout)
     assert chosen["kernels"] in (kernels, "reference")
@@ -111,7 +111,7 @@ def test_a_collected_log_gives_the_model_that_collecting_does(prudent):
 
 def test_paths_are_relative_to_the_task_and_logs_are_not_joined(prudent):
     for name in ["a", "b"]:
-        rows = "".join(f"{k},{k % 7},{k % 3}\n" for k in range(21))
+        rows = "".join(f"{k},{(k - 1) ** 2 % 7},{k**2 % 7}\n" for k in range(21))
         prudent.write(f"rig/{name}.csv", "t,x,u\n" + rows)
     task = "state: [x]\naction: {u: {min: 0, max: 2}}\nreward: x\ndata: {files: [a.csv, b.csv]}"
     summary = prudent.json("run", prudent.write("rig/task.yaml", task), model__steps=50)

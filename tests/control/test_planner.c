@@ -93,7 +93,7 @@ TEST(a_running_normaliser_adapts_and_a_frozen_one_does_not) {
                          "controller.guard=false");
         for (int i = 0; i < 100; i++)
             uncertainty[running] =
-                prudent_controller_act(controller, (double[]){9, 0}, &action).uncertainty;
+                prudent_controller_act(controller, (double[]){40, 0}, &action).uncertainty;
         prudent_controller_free(controller);
     }
     assert_below(10, uncertainty[0]);

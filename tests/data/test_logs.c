@@ -171,14 +171,15 @@ TEST(a_log_longer_than_one_chunk_is_read_whole) {
 TEST(held_out_rows_are_whole_stretches_of_the_right_share) {
     for (size_t count = 10; count < 3000; count += 1 + count / 7) {
         Transitions rows = {.count = count};
+        Holdout holdout = {0.1, (double)(count % 3) / 2};
         size_t held = 0, stretches = 0;
         for (size_t row = 0; row < count; row++) {
-            bool out = transition_held_out(&rows, row, 0.1);
+            bool out = transition_held_out(&rows, row, holdout);
             held += out;
-            stretches += out && !transition_held_out(&rows, row - 1, 0.1);
+            stretches += out && !transition_held_out(&rows, row - 1, holdout);
         }
         assert_near((double)held, 0.1 * (double)count, 0.51);
-        assert_in_range(stretches, 1, MIN(10, (held + 3) / 4));
+        assert_in_range(stretches, 1, MIN(10, held / 25 + 1));
     }
 }
 

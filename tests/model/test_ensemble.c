@@ -22,7 +22,7 @@ static void fit(Fit *made, double spread, const Fit *previous, const char *const
     for (int i = 0; i < 2000; i++) {
         double angle = 20 * random_normal(&random), u = 2 * random_uniform(&random) - 1;
         double level = OFFSET + spread * random_normal(&random);
-        double next_level = level + 100 * u + NOISE_SD * random_normal(&random);
+        double next_level = level + 100 * u + 200 * u * u + NOISE_SD * random_normal(&random);
         assert_ok(transitions_add(
             &data, (double[]){angle, level, 7, u, 0.5, angle + 0.1 * sin(angle), next_level, 7},
             false, &test_error));
@@ -78,7 +78,7 @@ static int tear_down(void **unused) {
 TEST(the_change_is_added_to_the_raw_state) {
     Answer answer = ask(&usual, 1 + 6 * M_PI, OFFSET, 7, 0.5, 0.5);
     assert_near(answer.next[0], 1 + 6 * M_PI + 0.1 * sin(1), 0.002);
-    assert_near(answer.next[1], OFFSET + 50, 5);
+    assert_near(answer.next[1], OFFSET + 100, 5);
 }
 
 TEST(noise_is_aleatoric_and_distance_is_epistemic) {

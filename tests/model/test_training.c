@@ -1,5 +1,6 @@
+
 #include "model/ensemble/member.h"
-#include "support/check.h"
+#include "support/tasks.h"
 
 enum { FEATURES = 3, STATES = 2, EXAMPLES = 13, WIDEST = 32 };
 static const size_t HIDDEN[] = {9, 17};
@@ -10,31 +11,43 @@ static double softplus(double x) {
     return log1p(exp(x));
 }
 
-// The loss in double precision, written from the formulas of PETS. The SDs that weight a balanced
-// loss are found once, and then held.
+// The network in double precision.
+static void plain_forward(const Network *network, const double *parameters, const double *features,
+                          double *sums) {
+    double units[WIDEST] = {0};
+    memcpy(units, features, network->shortcut.inputs * sizeof *units);
+    for (const Layer *layer = network->layers; layer < network->layers + network->depth; layer++) {
+        for (size_t j = 0; j < layer->outputs; j++) {
+            sums[j] = parameters[layer_bias(layer, j)];
+            for (size_t k = 0; k < layer->inputs; k++)
+                sums[j] += parameters[layer_weight(layer, k, j)] * units[k];
+        }
+        for (size_t j = 0; j < layer->outputs; j++)
+            units[j] = layer->activation == ACTIVATION_RELU ? fmax(sums[j], 0)
+                                                            : sums[j] / (1 + exp(-sums[j]));
+    }
+    for (size_t j = 0; j < network->shortcut.outputs; j++) {
+        sums[j] += parameters[layer_bias(&network->shortcut, j)];
+        for (size_t k = 0; k < network->shortcut.inputs; k++)
+            sums[j] += parameters[layer_weight(&network->shortcut, k, j)] * features[k];
+    }
+}
+
+// The loss, written from the formulas of PETS. The SDs that weight a balanced loss are found once,
+// and then held.
 static double plain_loss(const Network *network, const double *parameters, const Batch *batch,
                          double *held_sds) {
     double loss = 0;
     for (size_t i = 0; i < EXAMPLES; i++) {
-        double units[WIDEST] = {0}, sums[WIDEST] = {0};
+        double features[FEATURES], sums[WIDEST] = {0};
         for (size_t f = 0; f < FEATURES; f++)
-            units[f] = batch->values[0][f * LANES + i];
-        for (const Layer *layer = network->layers; layer < network->layers + network->depth;
-             layer++) {
-            for (size_t j = 0; j < layer->outputs; j++) {
-                sums[j] = parameters[layer_bias(layer, j)];
-                for (size_t k = 0; k < layer->inputs; k++)
-                    sums[j] += parameters[layer_weight(layer, k, j)] * units[k];
-            }
-            for (size_t j = 0; j < layer->outputs; j++)
-                units[j] = layer->activation == ACTIVATION_RELU ? fmax(sums[j], 0)
-                                                                : sums[j] / (1 + exp(-sums[j]));
-        }
+            features[f] = batch->values[0][f * LANES + i];
+        plain_forward(network, parameters, features, sums);
         for (size_t s = 0; s < STATES; s++) {
             double log_variance = -10 + softplus(10.5 - softplus(0.5 - sums[STATES + s]));
             double *sd = &held_sds[i * STATES + s], miss = sums[s] - batch->target[s * LANES + i];
             *sd = *sd ? *sd : exp(log_variance / 2);
-            loss += *sd * (miss * miss * exp(-log_variance) + log_variance) / EXAMPLES;
+            loss += *sd * (miss * miss * exp(-log_variance) + log_variance) / (EXAMPLES * STATES);
         }
     }
     return loss;
@@ -42,7 +55,7 @@ static double plain_loss(const Network *network, const double *parameters, const
 
 static void check_gradient(Activation activation, bool balanced) {
     Random random = {4, 0};
-    Network network = network_layout(FEATURES, HIDDEN, 2, 2UL * STATES, activation);
+    Network network = network_layout(FEATURES, HIDDEN, 2, STATES, activation, balanced);
     Batch batch = batch_allocate(&network, LANES, &arena);
     Adam adam = {ALLOCATE(&arena, float, network.size), ALLOCATE(&arena, float, network.size),
                  ALLOCATE(&arena, float, network.size), 0, 0};
@@ -53,14 +66,16 @@ static void check_gradient(Activation activation, bool balanced) {
     for (size_t i = 0; i < (size_t)FEATURES * LANES; i++) {
         batch.values[0][i] = (float)random_normal(&random);
         batch.target[i] = (float)random_normal(&random);
-        batch.weight[i % LANES] = i % LANES < EXAMPLES ? 1.0F / EXAMPLES : 0;
     }
     for (size_t i = 0; i < COUNT_OF(sds); i++)
         sds[i] = balanced ? 0 : 1;
     plain_loss(&network, parameters, &batch, sds);
 
     // After one step from rest, Adam's mean is a known share of the gradient.
-    network_train(&network, balanced, &adam, &batch);
+    network_forward(&network, adam.parameters, &batch);
+    network_loss(&network, balanced, EXAMPLES, &batch);
+    network_backward(&network, adam.parameters, false, &batch);
+    network_update(&network, &adam, &batch);
     for (size_t i = 0; i < network.size; i++) {
         const double step = 1e-7;
         parameters[i] += step;
@@ -82,47 +97,54 @@ TEST(gradients_agree_with_finite_differences) {
 
 // Forty noisy examples and a large network: it overfits, so its last weights are not its best.
 TEST(the_best_weights_are_restored_also_when_scores_are_negative) {
-    enum { COUNT = 240, TRAINED_ON = 40 };
+    enum { COUNT = 80 };
     Random random = {8, 0};
-    float examples[COUNT][2];
-    size_t indices[COUNT];
+    Task task = read_task("{state: x, action: {u: {min: 0, max: 1}}}", NULL);
+    Transitions data = transitions_for(&task);
+    float examples[COUNT][3];
     for (size_t i = 0; i < COUNT; i++) {
         examples[i][0] = (float)random_normal(&random);
-        examples[i][1] = (float)(0.5 * examples[i][0] + 0.3 * random_normal(&random));
-        indices[i] = i;
+        examples[i][1] = (float)random_normal(&random);
+        examples[i][2] = (float)(0.5 * examples[i][0] + 0.3 * random_normal(&random));
+        assert_ok(transitions_add(&data, (double[3]){0}, false, &test_error));
     }
-    Training training = {network_layout(1, (size_t[]){32, 32}, 2, 2, ACTIVATION_RELU),
+    Training training = {&task,
+                         &data,
+                         {.states = 1, .features = 2, .change_sd = (double[]){1}},
+                         network_layout(2, (size_t[]){32, 32}, 2, 1, ACTIVATION_RELU, false),
                          examples[0],
-                         indices + TRAINED_ON,
-                         COUNT - TRAINED_ON,
-                         TRAINED_ON,
                          16,
-                         2000,
+                         1,
                          0.01,
                          0,
                          true,
                          true};
+    Phase phase = {2000, 1, false};
     float *kept = ALLOCATE(&arena, float, training.network.size);
-    Member member = member_create(&training, indices, random, kept, &arena);
+    Member member = member_create(&training, (Holdout){0.5, 1}, random, kept, &arena);
+    member_begin(&training, &member);
     double best = INFINITY;
-    for (size_t last = 50; last <= training.steps; last += 50) {
-        member_train(&training, &member, last);
-        best = fmin(best, member_score(&training, &member, member.adam.parameters));
+    for (size_t last = 20; last <= phase.steps; last += 20) {
+        member_train(&training, &phase, &member, last);
+        best = fmin(best, member_score(&member, member.adam.parameters));
     }
     assert_below(best, 0);
-    assert_near(member_score(&training, &member, kept), best, 0);
-    assert_below(best + 0.1, member_score(&training, &member, member.adam.parameters));
+    assert_near(member_score(&member, kept), best, 0);
+    assert_below(best + 0.05, member_score(&member, member.adam.parameters));
     assert_true(member.stopped);
 
     size_t distinct = 0;
-    for (size_t i = 0; i < TRAINED_ON; i++) {
+    for (size_t i = 0; i < COUNT / 2; i++) {
         bool drawn = false;
-        for (size_t j = 0; j < TRAINED_ON; j++)
+        for (size_t j = 0; j < COUNT / 2; j++)
             drawn |= member.sample[j] == i;
         distinct += drawn;
+        assert_true(member.sample[i] < COUNT / 2);
     }
     assert_in_range(distinct, 18, 32); // a bootstrap sample holds about 63% of the examples
     arena_free(&arena);
+    transitions_free(&data);
+    task_release(&task);
 }
 
 int main(void) {

@@ -1,0 +1,164 @@
+#include "trust/actions.h"
+
+#include "data/observer.h"
+#include "model/open_loop.h"
+#include "model/regression.h"
+#include "model/scaling.h"
+
+enum { MOST_ROWS = 5000, EFFECT_WINDOWS = 4 * WINDOWS, LATER_STEPS = 8 };
+
+// An action's own past is left out: one that is held for a while is not thereby feedback.
+static prudent_status measure_freedom(const Task *task, const Scaling *scaling,
+                                      const Transitions *data, size_t action, Matrix table,
+                                      Matrix weights, float *features, double *freedom,
+                                      prudent_error *error) {
+    size_t own = feature_count(task) + action,
+           first_past = feature_count(task) + data->actions + action;
+    for (size_t i = 0; i < table.rows; i++) {
+        size_t row = i * data->count / table.rows;
+        scaling_features(scaling, transition_state(data, row), transition_action(data, row), 1, 1,
+                         features);
+        for (size_t f = 0; f < scaling->features; f++) {
+            bool is_own =
+                f == own || (f >= first_past && (f - first_past) % history_block(task) == 0);
+            AT(table, i, f) = is_own ? 0 : features[f];
+        }
+        AT(table, i, scaling->features) = 1;
+        AT(table, i, scaling->features + 1) = features[own];
+    }
+    TRY(regression_fit(table, true, weights, freedom, error));
+    *freedom = MIN(sqrt(*freedom), 1);
+    return PRUDENT_OK;
+}
+
+// Replays stretches of the log with the action a little higher, and then a little lower.
+static void measure_effects(OpenLoop *loop, size_t action, double nudge, double *effects,
+                            double *sizes) {
+    const Transitions *data = loop->data;
+    size_t starts[WINDOWS], lengths[WINDOWS];
+    double higher[MAX_STATES][WINDOWS];
+    for (size_t first = 0; first < EFFECT_WINDOWS; first += WINDOWS)
+        for (int lower = 0; lower < 2; lower++) {
+            for (size_t i = 0; i < WINDOWS; i++) {
+                starts[i] = (first + i) * data->count / EFFECT_WINDOWS;
+                lengths[i] = transitions_reach(data, starts[i], NULL, loop->steps);
+            }
+            loop->nudges[action] = lower ? -nudge : nudge;
+            open_loop_run(loop, starts, lengths, WINDOWS);
+            for (size_t s = 0; s < data->states; s++)
+                for (size_t i = 0; i < WINDOWS; i++) {
+                    double error =
+                        loop->mean_error[((loop->steps - 1) * data->states + s) * WINDOWS + i];
+                    double slope = lower ? (higher[s][i] - error) / (2 * nudge) : 0;
+                    effects[s] += slope / EFFECT_WINDOWS;
+                    sizes[s] += fabs(slope) / EFFECT_WINDOWS;
+                    higher[s][i] = error;
+                }
+        }
+    loop->nudges[action] = 0;
+}
+
+prudent_status actions_examine(const Task *task, const Model *model, const Arrays *arrays,
+                               const Transitions *data, size_t steps, const double *rmse,
+                               Arena *arena, ActionFindings *findings, prudent_error *error) {
+    Scaling scaling;
+    TRY(scaling_open(task, arrays, &scaling, error));
+    OpenLoop loop = open_loop_create(task, model, data, steps, arena);
+    Matrix table = matrix_allocate(arena, MIN(data->count, MOST_ROWS), scaling.features + 2);
+    Matrix weights = matrix_allocate(arena, scaling.features + 1, 1);
+    float *features = ALLOCATE(arena, float, scaling.features);
+    for (size_t a = 0; a < data->actions; a++) {
+        double scale = scaling.feature_scale[feature_count(task) + a], sizes[MAX_STATES] = {0};
+        ActionFindings *found = &findings[a];
+        *found =
+            (ActionFindings){.moved = scale > 0, .effects = ALLOCATE(arena, double, data->states)};
+        TRY(arena_status(arena, error));
+        if (!found->moved)
+            continue;
+        TRY(measure_freedom(task, &scaling, data, a, table, weights, features, &found->freedom,
+                            error));
+        measure_effects(&loop, a, 0.25 / scale, found->effects, sizes);
+
+        // A window of several steps is one observation, and spreads the free part over those steps.
+        double free_part = found->freedom / scale * sqrt((double)data->count) / (double)steps;
+        for (size_t s = 0; s < data->states; s++)
+            if (sizes[s] > 0)
+                found->evidence = MAX(found->evidence, sizes[s] * free_part / (rmse[s] + 1e-300));
+    }
+    return PRUDENT_OK;
+}
+
+// Rows of the model's features, then older actions, a 1 and the changes. Returns how many.
+static size_t tabulate(const Task *task, const Scaling *scaling, const Transitions *data,
+                       float *features, Matrix table) {
+    size_t count = 0, run = 0, every = data->count / table.rows + 1, history = task->data.history;
+    size_t first = feature_count(task), back = history + LATER_STEPS;
+    for (size_t row = 0; row < data->count; row++) {
+        run = transition_follows(data, row) ? run + 1 : 0;
+        if (run < back || row % every != 0 || count == table.rows)
+            continue;
+        const double *state = transition_state(data, row);
+        double *cell = matrix_row(table, count++);
+        scaling_features(scaling, state, transition_action(data, row), 1, 1, features);
+        for (size_t f = 0; f < scaling->features; f++)
+            *cell++ = features[f];
+        for (size_t lag = history + 1; lag <= back; lag++)
+            for (size_t a = 0; a < data->actions; a++)
+                *cell++ =
+                    (transition_action(data, row - lag)[a] - scaling->feature_mean[first + a]) *
+                    scaling->feature_scale[first + a];
+        *cell++ = 1;
+        for (size_t s = 0; s < data->states; s++)
+            *cell++ = transition_next(data, row)[s] - state[s];
+    }
+    return count;
+}
+
+// Compares the weights on older actions with those on the ones that the model sees.
+static Delay weigh_delay(const Task *task, Matrix weights, size_t features, size_t state) {
+    size_t actions = task->action.count, history = task->data.history;
+    double seen = 0, late[LATER_STEPS] = {0}, total = 0;
+    for (size_t a = 0; a < actions; a++) {
+        size_t own = feature_count(task) + a;
+        for (size_t lag = 0; lag <= history; lag++)
+            seen += square(
+                AT(weights, lag ? own + actions + (lag - 1) * history_block(task) : own, state));
+        for (size_t k = 0; k < LATER_STEPS; k++) {
+            late[k] += square(AT(weights, features + k * actions + a, state));
+            total += square(AT(weights, features + k * actions + a, state));
+        }
+    }
+    Delay delay = {total > 0 ? total / (seen + total) : 0, history};
+    for (double left = total; left > 0.1 * total && delay.history < history + LATER_STEPS;)
+        left -= late[delay.history++ - history];
+    return delay;
+}
+
+prudent_status delay_examine(const Task *task, const Arrays *arrays, const Transitions *data,
+                             Arena *arena, Delay *delay, prudent_error *error) {
+    Scaling scaling;
+    TRY(scaling_open(task, arrays, &scaling, error));
+    size_t older = LATER_STEPS * data->actions, inputs = scaling.features + older + 1;
+    Matrix table = matrix_allocate(arena, MIN(data->count + 1, MOST_ROWS), inputs + data->states);
+    Matrix weights = matrix_allocate(arena, inputs, data->states);
+    Matrix unused = matrix_allocate(arena, inputs, data->states);
+    float *features = ALLOCATE(arena, float, scaling.features);
+    TRY(arena_status(arena, error));
+    *delay = (Delay){0};
+    table.rows = tabulate(task, &scaling, data, features, table);
+    if (table.rows < 2 * inputs)
+        return PRUDENT_OK;
+
+    // Only where older actions really help to predict are their weights more than noise.
+    double with[MAX_STATES], without[MAX_STATES];
+    TRY(regression_fit(table, true, weights, with, error));
+    matrix_clear(matrix_columns(table, scaling.features, older));
+    TRY(regression_fit(table, true, unused, without, error));
+    for (size_t s = 0; s < data->states; s++) {
+        Delay found = weigh_delay(task, weights, scaling.features, s);
+        bool helps = with[s] < (0.97 - 4 / sqrt((double)table.rows)) * without[s];
+        if (helps && found.late_share > delay->late_share)
+            *delay = found;
+    }
+    return PRUDENT_OK;
+}

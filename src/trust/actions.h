@@ -1,0 +1,25 @@
+// What the training data can show about each action, and what the model has made of it.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+    bool moved;
+    double freedom;  // the share of its SD that the states and the other actions do not explain
+    double evidence; // its effect, in standard errors of a fit to that free part
+    double *effects; // on each state, of one unit more for all of the steps
+} ActionFindings;
+
+// Signs that actions go on working after the past that the model sees.
+typedef struct {
+    double late_share; // of their effect
+    size_t history;    // that would see most of it
+} Delay;
+
+// `rmse` is each state's error after `steps`.
+prudent_status actions_examine(const Task *task, const Model *model, const Arrays *arrays,
+                               const Transitions *data, size_t steps, const double *rmse,
+                               Arena *arena, ActionFindings *findings, prudent_error *error);
+
+prudent_status delay_examine(const Task *task, const Arrays *arrays, const Transitions *data,
+                             Arena *arena, Delay *delay, prudent_error *error);
