@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MEMORY = 32, LINE_TRIALS = 12, PATIENCE = 3 };
+enum { MEMORY = 64, LINE_TRIALS = 12, PATIENCE = 3 };
 
 // Wolfe's conditions: how much of the promised decrease a step must give, and how much flatter it
 // must leave the line.
@@ -69,27 +69,39 @@ static double interpolate(Probe best, Probe other) {
 // Returns the best probe, whose step is 0 if none was better, with its gradient in best_gradient.
 static Probe search_line(Minimiser *self, const double *x, Probe start) {
     Probe best = start, other = {.step = INFINITY};
-    double step = 1;
+    double length = sqrt(vector_dot(self->direction, self->direction, self->size));
+    double longest =
+        self->descent->longest_step > 0 ? self->descent->longest_step / length : INFINITY;
+    double step = fmin(1, longest);
     for (int trial = 0; trial < LINE_TRIALS && self->evaluations_left; trial++) {
         Probe here = probe(self, x, step);
         if (here.value >= best.value ||
             here.value > start.value + SUFFICIENT_DECREASE * step * start.slope) {
             other = here;
         } else {
-            if (here.slope * (other.step - step) > 0)
-                other = best;
             best = here;
             copy(self, self->best_gradient, self->trial_gradient);
-            if (fabs(here.slope) <= -FLATTENING * start.slope)
+            if (here.slope >= FLATTENING * start.slope || step == longest)
                 break;
         }
-        step = isinf(other.step) ? 3 * step : interpolate(best, other);
+        step = isinf(other.step) ? fmin(3 * step, longest) : interpolate(best, other);
     }
     return best;
 }
 
-// direction = -H gradient, by the two-loop recursion. With nothing remembered it has length 1, so
-// that the loss's scale never matters.
+// The inverse curvature in directions that have not been tried. With nothing remembered it gives a
+// step of length 1, so that the loss's scale never matters.
+static double first_guess(const Minimiser *self) {
+    if (!self->remembered)
+        return 1 / sqrt(vector_dot(self->gradient, self->gradient, self->size));
+    size_t newest = (self->remembered - 1) % MEMORY;
+    const double *change = matrix_row(self->changes, newest);
+    double curvature = vector_dot(change, change, self->size) / self->curvatures[newest];
+    double most = self->descent->most_curvature;
+    return 1 / (most > 0 ? fmin(curvature, most) : curvature);
+}
+
+// direction = -H gradient, by the two-loop recursion.
 static void choose_direction(Minimiser *self) {
     size_t size = self->size, count = MIN(self->remembered, MEMORY);
     double *direction = self->direction, shares[MEMORY];
@@ -99,12 +111,7 @@ static void choose_direction(Minimiser *self) {
         shares[age] = vector_dot(matrix_row(self->steps, k), direction, size) / self->curvatures[k];
         vector_add(direction, -shares[age], matrix_row(self->changes, k), size);
     }
-    size_t newest = (self->remembered + MEMORY - 1) % MEMORY;
-    const double *change = matrix_row(self->changes, newest);
-    vector_scale(direction,
-                 count ? self->curvatures[newest] / vector_dot(change, change, size)
-                       : 1 / sqrt(vector_dot(direction, direction, size)),
-                 size);
+    vector_scale(direction, first_guess(self), size);
     for (size_t age = count; age-- > 0;) {
         size_t k = (self->remembered - 1 - age) % MEMORY;
         double back = vector_dot(matrix_row(self->changes, k), direction, size);

@@ -15,6 +15,11 @@ typedef struct {
     size_t evaluations;   // at most
     double learning_rate; // Adam's
     double tolerance;     // L-BFGS stops once a few steps in a row each gain less than this
+
+    // For L-BFGS on a rugged function; 0 for neither. A long step can land in another valley. And
+    // the last step's curvature is often the stiffest, which makes for a crawl if it is assumed of
+    // every direction that has not been tried.
+    double longest_step, most_curvature;
 } Descent;
 
 // The workspace for functions of `size` numbers.

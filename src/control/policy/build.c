@@ -16,6 +16,8 @@ enum { SAMPLE = 1024 };
 // Unless the plant is slower. A policy cannot plan again, so it must see further than a planner.
 enum { USUAL_HORIZON = 60 };
 
+enum { LBFGS_EPOCHS = 150, ADAM_EPOCHS = 100 };
+
 // Of search: between episodes, for the last of a series of fits, and from nothing.
 enum { PROVISIONAL_ROUNDS = 1, LAST_ROUNDS = 3, ONLY_ROUNDS = 6 };
 
@@ -171,7 +173,8 @@ static prudent_status pose_search(Builder *self) {
                                                                            : ONLY_ROUNDS;
     self->search = (PolicySearch){
         .improvement = {objectives, (int)threads, .optimizer = settings->optimizer,
-                        .learning_rate = settings->learning_rate},
+                        .learning_rate = settings->learning_rate,
+                        .step_cost = self->costs.step_cost},
         .rounds = settings->rounds ? settings->rounds : rounds,
         .restarts = settings->restarts,
         .epochs = settings->epochs,
@@ -180,7 +183,6 @@ static prudent_status pose_search(Builder *self) {
         .budgets = self->costs.budgets,
         .capped = isnan(settings->lambda),
         .idle_cost = staying / (double)self->starts.count * (double)self->task->controller.horizon,
-        .step_cost = self->costs.step_cost,
         .last = !input->provisional,
     };
     TRY(frame_features(self));
@@ -211,6 +213,9 @@ static prudent_status store_usual_variance(Builder *self) {
 static prudent_status build(Builder *self) {
     const Task *task = self->task;
     const Transitions *data = self->input->data;
+    PolicySettings *settings = &self->task->controller.policy;
+    if (!settings->epochs)
+        settings->epochs = settings->optimizer == OPTIMIZER_ADAM ? ADAM_EPOCHS : LBFGS_EPOCHS;
     TRY(resolve_horizon(self));
     TRY(take_sample(self));
     TRY(costs_open(task, data, &self->arena, &self->costs, self->error));

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+// For L-BFGS, with costs in units of the most that the horizon can gain or lose.
+static const double LONGEST_STEP = 0.5, MOST_CURVATURE = 0.25, LENGTHSCALE_PRIOR = 0.0075;
+
 typedef struct CandidateWorker {
     Objective *objective;
     Minimiser *minimiser;
@@ -48,6 +51,10 @@ void candidate_predict(const Candidates *candidates, Candidate *candidate) {
     predict(candidates, candidates->workers->objective, candidate->parameters, candidate->values);
 }
 
+static double cost_unit(const CandidateWorker *worker) {
+    return worker->all->improvement.step_cost * (double)worker->objective->horizon;
+}
+
 static double loss(void *context, const double *parameters, double *gradient) {
     const CandidateWorker *worker = context;
     const Improvement *improvement = &worker->all->improvement;
@@ -59,13 +66,30 @@ static double loss(void *context, const double *parameters, double *gradient) {
         lagrangian(candidate->prices, objective->risks, candidate->values, worker->weights);
     objective->differentiate(objective, worker->weights);
     law_gradient_to_parameters(&objective->gradient, improvement->frame, gradient);
-    candidate->evaluations++;
+    if (improvement->optimizer == OPTIMIZER_LBFGS)
+        value +=
+            law_prior(&objective->law, LENGTHSCALE_PRIOR * cost_unit(worker), parameters, gradient);
+    candidate->steps += objective->steps;
     for (size_t k = 0; improvement->ascent_rate > 0 && k < objective->risks; k++)
         price_ascend(&candidate->prices[k], improvement->ascent_rate, candidate->values[1 + k]);
     return value;
 }
 
 // There is no tolerance to stop at, because a narrow cost starts nearly flat.
+static void descend(CandidateWorker *worker, double share_of_horizon, size_t epochs) {
+    const Improvement *improvement = &worker->all->improvement;
+    worker->objective->steps = (size_t)ceil(share_of_horizon * (double)worker->objective->horizon);
+    Descent descent = {loss,
+                       worker,
+                       improvement->optimizer,
+                       epochs,
+                       improvement->learning_rate,
+                       .longest_step = LONGEST_STEP,
+                       .most_curvature = MOST_CURVATURE * cost_unit(worker)};
+    minimise(worker->minimiser, &descent, worker->candidate->parameters);
+}
+
+// Under a law that does not yet hold the plant, late steps are chaotic and drown the gradient.
 static void improve(void *context, size_t item, int thread) {
     const Candidates *all = context;
     Candidate *candidate = &all->items[item];
@@ -74,11 +98,14 @@ static void improve(void *context, size_t item, int thread) {
         return;
     worker->all = all;
     worker->candidate = candidate;
-    Descent descent = {loss, worker, all->improvement.optimizer, candidate->epochs,
-                       .learning_rate = all->improvement.learning_rate};
-    minimise(worker->minimiser, &descent, candidate->parameters);
+    if (candidate->lead_in > 0) {
+        descend(worker, candidate->lead_in, candidate->epochs / 2);
+        descend(worker, (1 + candidate->lead_in) / 2, candidate->epochs / 2);
+    }
+    descend(worker, 1, candidate->epochs);
     predict(all, worker->objective, candidate->parameters, candidate->values);
     candidate->epochs = 0;
+    candidate->lead_in = 0;
 }
 
 void candidates_improve(Candidates *candidates) {

@@ -9,8 +9,9 @@ typedef struct {
     double *parameters;
     double *values; // its cost and risks; the cost is infinite if they could not be predicted
     Price *prices;
-    size_t epochs;      // how many evaluations the next candidates_improve gives it
-    size_t evaluations; // of the gradient, so far
+    size_t epochs;  // how many evaluations the next candidates_improve gives it
+    double lead_in; // if above 0, that first looks only this share of the horizon ahead
+    size_t steps;   // of all its gradients so far
 } Candidate;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     Frame frame;
     Optimizer optimizer;
     double learning_rate;
+    double step_cost;   // about the most that one step can gain or lose
     double ascent_rate; // of the multipliers, after each evaluation
 } Improvement;
 

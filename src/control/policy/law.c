@@ -144,6 +144,13 @@ void law_gradient_to_parameters(const Law *gradient, Frame frame, double *parame
     }
 }
 
+double law_prior(const Law *shape, double weight, const double *parameters, double *gradient) {
+    size_t count = law_is_linear(shape) ? 0 : shape->basis.inputs * shape->basis.outputs;
+    size_t first = law_parameter_count(shape) - count;
+    vector_add(gradient + first, weight, parameters + first, count);
+    return weight * vector_dot(parameters + first, parameters + first, count) / 2;
+}
+
 void law_randomise(const Law *law, Frame frame, Matrix visited, Random *random) {
     const Expansion *basis = &law->basis;
     for (size_t i = 0; i < basis->count; i++) {

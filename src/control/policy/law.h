@@ -41,6 +41,10 @@ void law_to_parameters(const Law *law, Frame frame, double *parameters);
 void law_from_parameters(const Law *law, Frame frame, const double *parameters);
 void law_gradient_to_parameters(const Law *gradient, Frame frame, double *parameters);
 
+// Returns weight |log lengthscales|^2 / 2, and adds its gradient. Without it a lengthscale can run
+// away early on, and the law is then blind to that feature for good.
+double law_prior(const Law *shape, double weight, const double *parameters, double *gradient);
+
 // Makes a law of small random weights, centred on random columns of `visited` [features][any].
 void law_randomise(const Law *law, Frame frame, Matrix visited, Random *random);
 

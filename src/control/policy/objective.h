@@ -6,7 +6,8 @@
 // It owns scratch memory, so each thread needs its own.
 typedef struct Objective Objective;
 struct Objective {
-    size_t risks;
+    size_t risks, horizon;
+    size_t steps;      // the search may look less far ahead than the horizon
     Law law, gradient; // the search writes the first, and reads the second
 
     // Writes the law's cost and then each risk, summed over the horizon. They may be NaN.

@@ -80,7 +80,7 @@ static void predict(Objective *objective, double *values) {
     memset(values, 0, (1 + problem->risks) * sizeof *values);
     for (size_t start = 0; start < problem->start_count; start++) {
         double alive = 1;
-        for (size_t step = 1; step <= problem->horizon; step++) {
+        for (size_t step = 1; step <= objective->steps; step++) {
             take_step(self, start, step);
             const double *row = record(self, start, step);
             values[0] += alive * row[self->readers[0].offset] + (1 - alive) * problem->ended_cost;
@@ -102,13 +102,13 @@ static void add_reader(const Rollout *self, size_t k, double *row, double weight
 static void differentiate_start(Rollout *self, size_t start, const double *weights) {
     const RolloutProblem *problem = &self->problem;
     self->alive[1] = 1;
-    for (size_t step = 1; step < problem->horizon; step++)
+    for (size_t step = 1; step < self->objective.steps; step++)
         self->alive[step + 1] =
             self->alive[step] * (1 - chance_of_ending(self, record(self, start, step)));
 
     double to_go = 0;
     gaussian_clear(self->handed_back);
-    for (size_t step = problem->horizon; step > 0; step--) {
+    for (size_t step = self->objective.steps; step > 0; step--) {
         double *row = record(self, start, step), by_cost = weights[0] * self->alive[step];
         memset(self->adjoint.mean, 0, gaussian_doubles(self->joint.size) * sizeof(double));
         gaussian_copy(gaussian_part(self->adjoint, self->next_first, self->carried),
@@ -198,7 +198,8 @@ Objective *rollout_create(Arena *arena, const RolloutProblem *problem) {
     size_t features = problem->model->inputs - actions, angles = features - states;
     size_t readers = 1 + problem->risks + (problem->ending != NULL);
     Rollout outline = {
-        {problem->risks, law_allocate(arena, features, actions, problem->basis),
+        {problem->risks, problem->horizon, problem->horizon,
+         law_allocate(arena, features, actions, problem->basis),
          law_allocate(arena, features, actions, problem->basis), predict, differentiate},
         *problem,
         .carried = states + 2 * angles,

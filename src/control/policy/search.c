@@ -5,15 +5,19 @@
 
 #include "core/numeric.h"
 
-// Of the gain over staying idle: the most that risks may be charged, and the most that may be lost
-// to meet the budgets.
-static const double CAPPED_SHARE = 0.25, AFFORDABLE_SHARE = 0.5;
+// Of the gain over staying idle: the most that risks may be charged; the most that may be lost to
+// meet the budgets; and the most that may be lost only to come closer to them.
+static const double CAPPED_SHARE = 0.25, AFFORDABLE_SHARE = 0.5, SMALL_SHARE = 0.05;
 
 // In steps' costs. At this price it never pays to stay inside a hazard.
 static const double DWELLING_PRICE = 1.5;
 
 // In steps' costs, for a risk that is twice its budget.
 static const double ASCENT_RATE = 0.5;
+
+// As shares of the horizon. How long the goal takes to reach is unknown, so fresh laws differ,
+// and every other one has no lead-in: a goal that is out of its reach misleads it.
+static const double SHORTEST_LEAD_IN = 0.3, LEAD_IN_RANGE = 0.25;
 
 enum { LIFTS = 6 };
 
@@ -51,6 +55,8 @@ static void start_fresh(const Searcher *self, Candidate *candidate, size_t numbe
     Random random = random_stream(search->key, RANDOM_POLICY, number);
     law_randomise(&self->result->law, search->improvement.frame, search->visited, &random);
     law_to_parameters(&self->result->law, search->improvement.frame, candidate->parameters);
+    if (search->improvement.optimizer == OPTIMIZER_LBFGS && (search->key + number) % 2)
+        candidate->lead_in = SHORTEST_LEAD_IN + LEAD_IN_RANGE * random_uniform(&random);
 }
 
 // A plant is often symmetric where its hazards are not, and descent cannot cross to the other side.
@@ -61,13 +67,16 @@ static void start_mirrored(const Searcher *self, Candidate *candidate, const Can
     law_to_parameters(&self->mirrored, frame, candidate->parameters);
 }
 
-// With no prices, this is the one that costs least.
-static Candidate *leader(const Searcher *self, bool priced) {
-    size_t risks = priced ? self->all.risks : 0;
-    Candidate *best = self->best;
+// With no prices, this is the cost.
+static double score(const Searcher *self, const Candidate *candidate, bool priced) {
+    return lagrangian(self->prices, priced ? self->all.risks : 0, candidate->values, NULL);
+}
+
+// The best of the candidates from `first` on.
+static Candidate *leader(const Searcher *self, size_t first, bool priced) {
+    Candidate *best = &self->all.items[first];
     for (Candidate *other = best + 1; other < self->all.items + self->all.count; other++)
-        if (lagrangian(self->prices, risks, other->values, NULL) <
-            lagrangian(self->prices, risks, best->values, NULL))
+        if (score(self, other, priced) < score(self, best, priced))
             best = other;
     return best;
 }
@@ -84,25 +93,36 @@ static void set_caps(const Searcher *self, const Candidate *boldest, double leas
     }
 }
 
+// A candidate's own multipliers have moved only if they ascend after each evaluation.
 static void ascend(const Searcher *self, const Candidate *candidate) {
     for (size_t k = 0; k < self->all.risks; k++) {
-        self->prices[k] = candidate->prices[k];
+        if (self->all.improvement.ascent_rate > 0)
+            self->prices[k] = candidate->prices[k];
         price_ascend(&self->prices[k], self->prices[k].stiffness, candidate->values[1 + k]);
     }
+}
+
+// A fresh law that was improved at no price is worth pricing only if it could win with no risk.
+static bool could_win(const Searcher *self, const Candidate *fresh) {
+    return !self->search->capped || (fresh == leader(self, FRESH, false) &&
+                                     fresh->values[0] < score(self, self->best, true));
 }
 
 // Fresh laws have first been improved at no price, so that they find the goal at all.
 static void price_risks(Searcher *self, double least_cap) {
     Candidate *spare = &self->all.items[SPARE];
     if (self->search->capped)
-        set_caps(self, leader(self, false), least_cap);
-    const Candidate *ahead = leader(self, true);
+        set_caps(self, leader(self, BEST, false), least_cap);
+    const Candidate *ahead = leader(self, BEST, true);
     if (self->search->restarts && !meets_budgets(self, ahead)) {
         start_mirrored(self, spare, ahead);
-        enlist(self, spare, true);
+        candidate_predict(&self->all, spare);
+        if (score(self, spare, true) - spare->values[0] <
+            score(self, ahead, true) - ahead->values[0])
+            enlist(self, spare, true);
     }
     for (size_t i = 0; i < self->all.count; i++)
-        if (i != SPARE)
+        if (i == BEST || (i >= FRESH && could_win(self, &self->all.items[i])))
             enlist(self, &self->all.items[i], true);
     candidates_improve(&self->all);
 }
@@ -122,19 +142,14 @@ static void run_round(Searcher *self, size_t round, double least_cap) {
     candidates_improve(&self->all);
     if (self->all.risks)
         price_risks(self, least_cap);
-    candidate_copy(&self->all, self->best, leader(self, true));
+    candidate_copy(&self->all, self->best, leader(self, BEST, true));
     ascend(self, self->best);
-}
-
-// Where little is gained over staying idle, there is nothing to give up.
-static bool gives_up(const Searcher *self, const Candidate *candidate) {
-    double gain = self->search->idle_cost - self->best->values[0];
-    double loss = candidate->values[0] - self->best->values[0];
-    return gain > 2 * self->search->step_cost && loss > AFFORDABLE_SHARE * gain;
 }
 
 static void lift_caps(Searcher *self) {
     Candidate *trial = &self->all.items[SPARE];
+    double capped_cost = self->best->values[0], gain = self->search->idle_cost - capped_cost;
+    bool nothing_to_lose = gain < 2 * self->search->improvement.step_cost;
     candidate_copy(&self->all, trial, self->best);
     for (int lift = 0; lift < LIFTS && !meets_budgets(self, self->best); lift++) {
         for (size_t k = 0; k < self->all.risks; k++) {
@@ -143,11 +158,13 @@ static void lift_caps(Searcher *self) {
         }
         enlist(self, trial, true);
         candidates_improve(&self->all);
-        if (gives_up(self, trial))
+        double lost = nothing_to_lose ? 0 : (trial->values[0] - capped_cost) / gain;
+        if (lost > AFFORDABLE_SHARE)
             return;
-        ascend(self, trial);
-        if (meets_budgets(self, trial))
+        if (meets_budgets(self, trial) ||
+            (lost < SMALL_SHARE && score(self, trial, true) < score(self, self->best, true)))
             candidate_copy(&self->all, self->best, trial);
+        ascend(self, trial);
     }
 }
 
@@ -157,7 +174,7 @@ static void begin(Searcher *self) {
     bool stiff = self->all.improvement.ascent_rate == 0;
     for (size_t k = 0; k < self->all.risks; k++) {
         double budget = search->budgets[k];
-        double stiffness = ASCENT_RATE * search->step_cost / clamp(budget, 0.1, 1);
+        double stiffness = ASCENT_RATE * search->improvement.step_cost / clamp(budget, 0.1, 1);
         self->prices[k] = (Price){budget, result->multipliers[k], stiff ? stiffness : 0, INFINITY};
     }
     if (result->resumed) {
@@ -174,7 +191,7 @@ static prudent_status run(Searcher *self, const prudent_options *options, pruden
     for (size_t round = 0; round < search->rounds; round++) {
         TRY(work_progress(options, stage, (double)round / (double)search->rounds, error));
         bool final = search->last && 2 * (round + 1) > search->rounds;
-        run_round(self, round, final ? DWELLING_PRICE * search->step_cost : 0);
+        run_round(self, round, final ? DWELLING_PRICE * search->improvement.step_cost : 0);
     }
     if (isinf(self->best->values[0]))
         return FAIL(error, PRUDENT_FAILED, "no policy has a finite cost under the model");
@@ -186,8 +203,10 @@ static prudent_status run(Searcher *self, const prudent_options *options, pruden
     law_from_parameters(&result->law, search->improvement.frame, self->best->parameters);
     for (size_t k = 0; k <= self->all.risks; k++)
         result->values[k] = self->best->values[k];
+    size_t steps = 0;
     for (size_t i = 0; i < self->all.count; i++)
-        result->evaluations += self->all.items[i].evaluations;
+        steps += self->all.items[i].steps;
+    result->evaluations = steps / search->improvement.objectives[0]->horizon;
     return work_progress(options, stage, 1, error);
 }
 

@@ -15,7 +15,6 @@ typedef struct {
     const double *budgets;
     bool capped;      // whether the prices of risks are
     double idle_cost; // of staying at the start
-    double step_cost; // about the most that one step can gain or lose
     bool last;        // no more data will come, so the budgets come before exploring
 } PolicySearch;
 
@@ -24,7 +23,7 @@ typedef struct {
     bool resumed;        // the law is an earlier search's, to go on from
     double *multipliers; // [risks]; the search goes on from these too
     double *values;      // the law's cost, then its risks
-    size_t evaluations;  // of the gradient
+    size_t evaluations;  // of the gradient; one over part of the horizon counts as that part
 } SearchResult;
 
 // The most descents that run at once, and so the most threads that are of use.

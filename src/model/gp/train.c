@@ -73,8 +73,12 @@ static HyperLoss output_loss(const Trainer *self, size_t output, int worker) {
 }
 
 static Descent descent_of(const Training *training, SmoothFunction *loss, void *context) {
-    return (Descent){
-        loss, context, training->optimizer, training->epochs, training->learning_rate, TOLERANCE};
+    return (Descent){loss,
+                     context,
+                     training->optimizer,
+                     training->epochs,
+                     training->learning_rate,
+                     .tolerance = TOLERANCE};
 }
 
 static void fit_output(void *context, size_t output, int worker) {
