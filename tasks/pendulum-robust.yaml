@@ -24,7 +24,7 @@ start:
   omega: {mean: 0, sd: 0.1}
 
 learn: {episodes: 20}
-model: {kind: gp, min_noise_sd: 0.1}
+model: {kind: gp, inducing: 100, min_noise_sd: 0.1}
 controller:
   kind: policy
   basis: 50

@@ -171,8 +171,9 @@ const Setting SETTINGS[] = {
      .help = "The share of the data, in whole stretches, that each member is not trained on."},
     {GP(approximation, SETTING_CHOICE), .fallback = "fitc", .choices = "fitc variational exact",
      .help = "How the GP stands for more transitions than it has inducing points."},
-    {GP(inducing, SETTING_COUNT), .fallback = "100", .min = 1, .max = 2000,
-     .help = "Inducing points. With no more transitions than this, the GP is exact."},
+    {GP(inducing, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 2000,
+     .help = "Inducing points; with no more transitions, the GP is exact. `auto` is 100, or fewer "
+             "if they explain the data."},
     {GP(learn_inducing, SETTING_CHOICE), .fallback = "true", .choices = "false true",
      .help = "Move the inducing points by gradient, after choosing them from the data."},
     {GP(min_noise_sd, SETTING_NAMED), BY_STATE,
@@ -189,7 +190,8 @@ const Setting SETTINGS[] = {
     {"controller.kind", SETTING_CHOICE, AT(controller.kind), .fallback = "planner",
      .choices = "planner policy", .help = "The kind of controller."},
     {"controller.horizon", SETTING_COUNT, AT(controller.horizon), .fallback = "auto", .min = 1,
-     .max = 2000, .help = "Decisions to look ahead. `auto` follows the model's step response."},
+     .max = 2000, .help = "Decisions to look ahead. `auto` follows the model's step response; for a "
+                          "policy with a plant, it is an episode, up to 200."},
     {"controller.guard", SETTING_CHOICE, AT(controller.guard), .fallback = "auto",
      .choices = "auto false true",
      .help = "Keep plans within the states and actions that the data covers. `auto` is `true` "

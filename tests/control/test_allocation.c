@@ -80,9 +80,14 @@ TEST(a_planner_allocates_nothing_while_acting) {
                   "normaliser: running, propagation: ts1}"));
 }
 
+TEST(a_policy_allocates_nothing_while_acting) {
+    assert_acts_without_allocating(OVERRIDES(SMALL_POLICY));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_planner_allocates_nothing_while_acting),
+        cmocka_unit_test(a_policy_allocates_nothing_while_acting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,3 +18,8 @@ prudent_controller *make_controller(const char *yaml, const char *const *overrid
 // A path in a folder that is removed when the test program ends. The next call overwrites it.
 const char *scratch_path(const char *name);
 const char *write_scratch(const char *name, const char *text);
+
+// Overrides that make TROLLEY's controller a policy, with a short search.
+#define SMALL_POLICY                                                                               \
+    "data.collect=60", "model={kind: gp}",                                                         \
+        "controller={kind: policy, horizon: 25, basis: 8, starts: 2, rounds: 2, epochs: 40}"

@@ -13,8 +13,9 @@
 // Logged rows that stand for them all.
 enum { SAMPLE = 1024 };
 
-// Unless the plant is slower. A policy cannot plan again, so it must see further than a planner.
-enum { USUAL_HORIZON = 60 };
+// A policy cannot plan again, so it must see further than a planner: where it is known, to the end
+// of an episode.
+enum { SHORTEST_HORIZON = 60, LONGEST_EPISODE = 200 };
 
 enum { LBFGS_EPOCHS = 150, ADAM_EPOCHS = 100 };
 
@@ -37,14 +38,15 @@ typedef struct {
 
 static prudent_status resolve_horizon(Builder *self) {
     Task *task = self->task;
+    if (!task->controller.horizon && task_has_plant(task))
+        task->controller.horizon = MIN(task_decisions(task), LONGEST_EPISODE);
     if (task->controller.horizon)
         return PRUDENT_OK;
     size_t horizon = 0;
     uint8_t steered[MAX_STATES];
     TRY(response_measure(self->fitted, self->input->data, &self->arena, &horizon, steered,
                          self->error));
-    horizon = MAX(horizon, USUAL_HORIZON);
-    task->controller.horizon = task_has_plant(task) ? MIN(horizon, task_decisions(task)) : horizon;
+    task->controller.horizon = MAX(horizon, SHORTEST_HORIZON);
     return PRUDENT_OK;
 }
 

@@ -102,6 +102,12 @@ static void ascend(const Searcher *self, const Candidate *candidate) {
     }
 }
 
+static void adopt(const Searcher *self, const Candidate *candidate) {
+    candidate_copy(&self->all, self->best, candidate);
+    for (size_t k = 0; k < self->all.risks; k++)
+        self->result->multipliers[k] = self->prices[k].multiplier;
+}
+
 // A fresh law that was improved at no price is worth pricing only if it could win with no risk.
 static bool could_win(const Searcher *self, const Candidate *fresh) {
     return !self->search->capped || (fresh == leader(self, FRESH, false) &&
@@ -142,8 +148,9 @@ static void run_round(Searcher *self, size_t round, double least_cap) {
     candidates_improve(&self->all);
     if (self->all.risks)
         price_risks(self, least_cap);
-    candidate_copy(&self->all, self->best, leader(self, BEST, true));
-    ascend(self, self->best);
+    const Candidate *winner = leader(self, BEST, true);
+    ascend(self, winner);
+    adopt(self, winner);
 }
 
 static void lift_caps(Searcher *self) {
@@ -161,10 +168,11 @@ static void lift_caps(Searcher *self) {
         double lost = nothing_to_lose ? 0 : (trial->values[0] - capped_cost) / gain;
         if (lost > AFFORDABLE_SHARE)
             return;
-        if (meets_budgets(self, trial) ||
-            (lost < SMALL_SHARE && score(self, trial, true) < score(self, self->best, true)))
-            candidate_copy(&self->all, self->best, trial);
+        bool closer =
+            lost < SMALL_SHARE && score(self, trial, true) < score(self, self->best, true);
         ascend(self, trial);
+        if (closer || meets_budgets(self, trial))
+            adopt(self, trial);
     }
 }
 
@@ -195,8 +203,6 @@ static prudent_status run(Searcher *self, const prudent_options *options, pruden
     }
     if (isinf(self->best->values[0]))
         return FAIL(error, PRUDENT_FAILED, "no policy has a finite cost under the model");
-    for (size_t k = 0; k < self->all.risks; k++)
-        result->multipliers[k] = self->prices[k].multiplier;
     if (search->last && self->search->capped)
         lift_caps(self);
 

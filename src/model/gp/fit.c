@@ -8,6 +8,8 @@
 // An exact GP's memory grows with the square of the rows, and its time with the cube.
 enum { MOST_EXACT_ROWS = 2000 };
 
+enum { USUAL_INDUCING = 100 };
+
 // Stands for no precision at all, for an input that never moved, but can be divided by.
 static const double LEAST_PRECISION = 1e-280;
 
@@ -145,15 +147,16 @@ static prudent_status fit(Fitter *self) {
     TRY(scaling_open(task, self->arrays, &self->scaling, self->error));
 
     size_t inputs = self->scaling.features;
+    size_t inducing = settings->inducing ? settings->inducing : USUAL_INDUCING;
     self->training = (Training){
-        .approximation = rows <= settings->inducing ? APPROXIMATION_EXACT
-                                                    : (Approximation)settings->approximation,
+        .approximation = (Approximation)settings->approximation,
+        .prune_inducing = !settings->inducing,
         .learn_inducing = settings->learn_inducing,
         .optimizer = settings->optimizer == GP_OPTIMIZER_ADAM ? OPTIMIZER_ADAM : OPTIMIZER_LBFGS,
         .epochs = settings->epochs,
         .learning_rate = settings->learning_rate,
         .hyper = matrix_allocate(&self->arena, task->state.count, hyper_count(inputs)),
-        .inducing = matrix_allocate(&self->arena, inputs, settings->inducing),
+        .inducing = matrix_allocate(&self->arena, inputs, MIN(inducing, rows)),
     };
     TRY(gather_rows(self));
     if (self->input->previous && arrays_find(self->input->previous, "model/centres"))

@@ -28,18 +28,23 @@ static void add_pivot(Matrix factor, Matrix points, size_t pivot, const double *
     vector_scale(row.at, 1 / sqrt(fmax(row.at[pivot], 0) + JITTER), row.columns);
 }
 
-prudent_status select_points(Matrix points, Matrix precision, size_t count, size_t *chosen,
-                             prudent_error *error) {
+prudent_status select_points(Matrix points, Matrix precision, double enough, size_t *count,
+                             size_t *chosen, prudent_error *error) {
     Arena arena = {0};
-    Matrix factors = matrix_allocate(&arena, precision.rows * count, points.columns);
+    size_t most = *count;
+    Matrix factors = matrix_allocate(&arena, precision.rows * most, points.columns);
     double *unexplained = ALLOCATE(&arena, double, points.columns); // less the kernels' count
     double *centre = ALLOCATE(&arena, double, points.rows);
     prudent_status status = arena_status(&arena, error);
-    for (size_t k = 0; status == PRUDENT_OK && k < count; k++) {
+    for (size_t k = 0; status == PRUDENT_OK && k < most; k++) {
         chosen[k] = least_explained(unexplained, points.columns);
+        if (k > 0 && (double)precision.rows + unexplained[chosen[k]] < enough) {
+            *count = k;
+            break;
+        }
         unexplained[chosen[k]] = -INFINITY;
         for (size_t a = 0; a < precision.rows; a++) {
-            Matrix factor = matrix_rows(factors, a * count, k + 1);
+            Matrix factor = matrix_rows(factors, a * most, k + 1);
             add_pivot(factor, points, chosen[k], matrix_row(precision, a), centre);
             for (size_t j = 0; j < points.columns; j++)
                 unexplained[j] -= square(AT(factor, k, j));

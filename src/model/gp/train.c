@@ -26,7 +26,7 @@ typedef struct {
 } Worker;
 
 typedef struct {
-    const Training *training;
+    Training *training;
     const prudent_options *options;
     Arena *arena;
     prudent_error *error;
@@ -98,8 +98,9 @@ static void fit_output(void *context, size_t output, int worker) {
     }
 }
 
-// Copies out the `count` rows of the pool that best cover it, under the present lengthscales.
-static prudent_status choose_rows(Trainer *self, size_t count, Matrix *inputs, Matrix *targets) {
+// Copies out up to `count` rows of the pool that best cover it, under the present lengthscales.
+static prudent_status choose_rows(Trainer *self, size_t count, double enough, Matrix *inputs,
+                                  Matrix *targets) {
     Matrix hyper = self->training->hyper;
     Matrix precision = matrix_allocate(self->arena, hyper.rows, self->pool_inputs.rows);
     size_t *chosen = ALLOCATE(self->arena, size_t, count);
@@ -108,7 +109,8 @@ static prudent_status choose_rows(Trainer *self, size_t count, Matrix *inputs, M
     TRY(arena_status(self->arena, self->error));
     for (size_t a = 0; a < hyper.rows; a++)
         hyper_precision(matrix_row(hyper, a), precision.columns, matrix_row(precision, a));
-    TRY(select_points(self->pool_inputs, precision, count, chosen, self->error));
+    TRY(select_points(self->pool_inputs, precision, enough, &count, chosen, self->error));
+    inputs->columns = targets->columns = count;
     take_columns(*inputs, self->pool_inputs, chosen);
     take_columns(*targets, self->pool_targets, chosen);
     return PRUDENT_OK;
@@ -117,7 +119,7 @@ static prudent_status choose_rows(Trainer *self, size_t count, Matrix *inputs, M
 static prudent_status fit_hyperparameters(Trainer *self, bool cold) {
     Matrix inputs = self->pool_inputs, targets = self->pool_targets;
     if (inputs.columns > SUBSET)
-        TRY(choose_rows(self, SUBSET, &inputs, &targets));
+        TRY(choose_rows(self, SUBSET, -INFINITY, &inputs, &targets));
     TRY(begin_step(self, APPROXIMATION_EXACT, inputs, targets, inputs));
     self->cold = cold && self->training->optimizer == OPTIMIZER_LBFGS;
     for_each_output(self, fit_output);
@@ -175,6 +177,33 @@ static prudent_status learn_inducing(Trainer *self, Matrix inducing) {
     return PRUDENT_OK;
 }
 
+// Of the signal's: what is far below every output's noise, or no more than the jitter adds.
+static double negligible_variance(const Training *training) {
+    size_t inputs = training->inputs.rows;
+    double least = INFINITY;
+    for (size_t a = 0; a < training->hyper.rows; a++) {
+        const double *numbers = matrix_row(training->hyper, a);
+        least = fmin(least, square(hyper_noise_sd(numbers, inputs, training->noise_floor[a]) /
+                                   exp(numbers[inputs])));
+    }
+    return fmax(0.01 * least, 2 * JITTER * (double)training->hyper.rows);
+}
+
+static prudent_status place_inducing(Trainer *self) {
+    Training *training = self->training;
+    Matrix chosen, unused;
+    TRY(choose_rows(self, training->inducing.columns,
+                    training->prune_inducing ? negligible_variance(training) : -INFINITY, &chosen,
+                    &unused));
+    training->inducing.columns = chosen.columns;
+    matrix_copy(training->inducing, chosen);
+    if (chosen.columns == training->inputs.columns)
+        training->approximation = APPROXIMATION_EXACT;
+    else if (training->learn_inducing)
+        TRY(learn_inducing(self, training->inducing));
+    return PRUDENT_OK;
+}
+
 // Should a factorisation fail, more noise and jitter always mend it.
 static void condition_output(void *context, size_t output, int worker) {
     enum { ATTEMPTS = 8 };
@@ -213,14 +242,9 @@ static prudent_status train(Trainer *self) {
     TRY(report(self, 0.4));
     if (!training->warm && rows > SUBSET) // those rows were chosen under guessed lengthscales
         TRY(fit_hyperparameters(self, false));
-    if (training->approximation != APPROXIMATION_EXACT) {
-        Matrix chosen, unused;
-        TRY(choose_rows(self, training->inducing.columns, &chosen, &unused));
-        matrix_copy(training->inducing, chosen);
-        TRY(report(self, 0.6));
-        if (training->learn_inducing)
-            TRY(learn_inducing(self, training->inducing));
-    }
+    TRY(report(self, 0.6));
+    if (training->approximation != APPROXIMATION_EXACT)
+        TRY(place_inducing(self));
     return report(self, 1);
 }
 
@@ -246,8 +270,7 @@ static prudent_status with_scratch(Trainer trainer, prudent_status (*work)(Train
     return status;
 }
 
-prudent_status gp_train(const Training *training, const prudent_options *options,
-                        prudent_error *error) {
+prudent_status gp_train(Training *training, const prudent_options *options, prudent_error *error) {
     return with_scratch((Trainer){training, options, .error = error}, train);
 }
 
@@ -259,6 +282,7 @@ prudent_status gp_condition(const Training *training, const prudent_options *opt
         expansion_allocate(arena, centres.rows, training->targets.rows, centres.columns, true);
     TRY(arena_status(arena, error));
     matrix_copy(posterior->centres, centres);
-    return with_scratch((Trainer){training, options, .error = error, .posterior = posterior},
+    Training given = *training;
+    return with_scratch((Trainer){&given, options, .error = error, .posterior = posterior},
                         condition);
 }
