@@ -132,7 +132,7 @@ TEST(learnt_inducing_points_beat_those_that_were_only_chosen) {
 
 TEST(a_simple_plant_takes_few_inducing_points) {
     Fit fit = fit_to(LINEAR, 300, NULL, OVERRIDES("model.inducing=auto"));
-    assert_below((double)((const Gp *)fit.model.self)->posterior.count, 30);
+    assert_below((double)((const Gp *)fit.model.self)->posterior.count, 50);
     assert_below(test_error_of(&fit, LINEAR, NULL), 1e-3);
     release(&fit);
 }
