@@ -17,6 +17,19 @@ typedef struct {
     atomic_size_t owners;
 } Fitted;
 
+// The bounds that a controller keeps an action within. The guard narrows them to the data. A policy
+// has no guard, but holds an action that the data never moved, since the model is blind to it.
+static inline void fitted_action_range(const Fitted *fitted, size_t action, double *min,
+                                       double *max) {
+    const Task *task = &fitted->task;
+    bool unknown = task->controller.kind == CONTROLLER_POLICY && !task->learn.episodes &&
+                   fitted->coverage.axes[task->state.count + action].span == 0;
+    *min = task->action.items[action].min;
+    *max = task->action.items[action].max;
+    if (task_is_guarded(task) || unknown)
+        coverage_narrow(&fitted->coverage, action, min, max);
+}
+
 typedef struct {
     const Transitions *data;
     const Arrays *previous; // an earlier controller's arrays to start from, or NULL

@@ -52,10 +52,10 @@ static prudent_status report_fit(const Transitions *data, FitTimes times, pruden
                json_string(task_choice(task, "controller.kind").text));
     result_count(result, "controller.horizon", task->controller.horizon);
     result_number(result, "controller.search_seconds", times.search_seconds);
-    for (size_t a = 0; task_is_guarded(task) && a < data->actions; a++) {
+    for (size_t a = 0; a < data->actions; a++) {
         const Action *action = &task->action.items[a];
-        double min = action->min, max = action->max;
-        coverage_narrow(&fitted->coverage, a, &min, &max);
+        double min = 0, max = 0;
+        fitted_action_range(fitted, a, &min, &max);
         if (min != action->min || max != action->max)
             result_put(result, "controller.narrowed", action->name.text,
                        json_pack("{sfsf}", "min", min, "max", max));

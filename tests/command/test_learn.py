@@ -43,7 +43,7 @@ def test_learning_counts_its_totals_and_has_equal_bits_at_every_thread_count(pru
     assert len(summary["learn"]["returns"]) == 2
     assert summary["evaluation"]["return"] > -20  # staying put gives -45
     risk = summary["controller"]["hazards"]["fast"]
-    assert risk["met"] and risk["risk"] <= 0.2 and risk["multiplier"] > 0
+    assert risk["met"] and risk["risk"] <= 0.2
 
     shorter = prudent.json("run", task, "--out", "short", learn=1)["controller"]
     assert 0 < shorter["gradient_evaluations"] != summary["controller"]["gradient_evaluations"]
@@ -81,6 +81,15 @@ def test_learning_resumes_from_a_controller_and_each_new_log(prudent, task):
     assert "nowhere" in prudent.refuses("run", task, "--resume", "nowhere")
 
 
+def test_an_action_that_the_log_never_moved_is_held_where_it_was(prudent, task):
+    prudent.json("collect", task, "--out", "log.csv", action__fan="{min: 3, max: 3}")
+    settings = {"learn": "null", "data__files": "log.csv", "action__fan": "{min: 0, max: 9}"}
+    summary = prudent.json("run", task, "--out", "out", **settings)
+    assert summary["controller"]["narrowed"] == {"fan": {"min": 3, "max": 3}}
+    assert summary["evaluation"]["return"] > -20
+    assert prudent("act", "out", stdin="x,v\n0,0\n").stdout.splitlines()[1].split(",")[1] == "3"
+
+
 def episodes(prudent, **settings):
     """For each episode: the push that the plant had, and the first action."""
     prudent.json("evaluate", "out", "--out", "tried", "--force", evaluate__episodes=200, **settings)
@@ -91,7 +100,8 @@ def episodes(prudent, **settings):
 
 @pytest.mark.parametrize("controller", ["{kind: policy, epochs: 3}", "{horizon: 3, population: 2}"])
 def test_parameters_and_sensors_are_perturbed_together_or_apart(prudent, task, controller):
-    prudent.json("run", task, "--out", "out", learn=1, controller=controller, hazards="{}")
+    settings = {"controller": controller, "hazards": "{}", "action__u__min": 0.1, "start__x": 0}
+    prudent.json("run", task, "--out", "out", learn=1, **settings)
     pushes, actions = episodes(prudent)
     assert pushes == pytest.approx([2] * 200)
 

@@ -25,12 +25,15 @@ evaluate: {episodes: 3}
 """
 
 
-def trolley_path(prudent, **units):
+POLICY = ["--set=model={kind: gp}", "--set=controller={kind: policy, starts: 2, rounds: 2}"]
+
+
+def trolley_path(prudent, flags, **units):
     units = {"scale": 1, "shift": 0, "gain": 1, "push": 1, **units}
     task = TROLLEY
     for name, value in units.items():
         task = task.replace(name, str(value))
-    prudent("run", prudent.write("task.yaml", task), "--out", "out", "--force")
+    prudent("run", prudent.write("task.yaml", task), "--out", "out", "--force", *flags)
     rows = csv.DictReader((prudent.folder / "out/episodes.csv").open())
     return [(float(row["x"]) - units["shift"]) / units["scale"] for row in rows]
 
@@ -39,8 +42,9 @@ def trolley_path(prudent, **units):
     "units",
     [{"scale": 1e4}, {"scale": 1e-6}, {"shift": 1e6}, {"gain": 1e-8}, {"gain": 1e8}, {"push": 1e5}],
 )
-def test_units_leave_the_control_about_the_same(prudent, units):
-    plain, changed = trolley_path(prudent), trolley_path(prudent, **units)
+@pytest.mark.parametrize("flags", [[], POLICY], ids=["planner", "policy"])
+def test_units_leave_the_control_about_the_same(prudent, flags, units):
+    plain, changed = trolley_path(prudent, flags), trolley_path(prudent, flags, **units)
     assert statistics.mean(abs(a - b) for a, b in zip(plain, changed, strict=True)) < 0.01
     assert changed[39::40] == pytest.approx([0.5] * 3, abs=0.01)
 

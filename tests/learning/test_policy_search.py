@@ -2,10 +2,8 @@
 
 import statistics
 
-import pytest
 from conftest import shared
 from swing_ups import SWING_UPS, learn, succeeded
-from test_defaults import trolley_path
 
 QUICK = {"learn.episodes": 7, "model.inducing": 40, "controller.basis": 20}
 
@@ -31,19 +29,3 @@ def test_the_papers_task_runs_as_it_stands(prudent):
     summary = prudent.json("run", shared("tasks/pendulum-robust.yaml"), learn__episodes=2)
     assert summary["model"]["transitions"] == 80
     assert summary["controller"]["hazards"]["left"]["budget"] == 1
-
-
-POLICY = """
-model: {kind: gp}
-controller: {kind: policy, starts: 2, rounds: 2, basis: 10}
-"""
-
-
-@pytest.mark.parametrize(
-    "units",
-    [{"scale": 1e4}, {"scale": 1e-6}, {"shift": 1e6}, {"gain": 1e-8}, {"gain": 1e8}, {"push": 1e5}],
-)
-def test_units_leave_a_policy_about_the_same(prudent, units):
-    plain, changed = trolley_path(prudent, POLICY), trolley_path(prudent, POLICY, **units)
-    assert statistics.mean(abs(a - b) for a, b in zip(plain, changed, strict=True)) < 0.02
-    assert changed[39::40] == pytest.approx([0.5] * 3, abs=0.02)

@@ -34,12 +34,8 @@ static void resolve(const Fitted *fitted, size_t plans, Rollouts *rollouts) {
         .guard = task_is_guarded(task),
         .measures_pull = isnan(settings->beta),
     };
-    for (size_t a = 0; a < task->action.count; a++) {
-        rollouts->low[a] = task->action.items[a].min;
-        rollouts->high[a] = task->action.items[a].max;
-        if (rollouts->guard)
-            coverage_narrow(&fitted->coverage, a, &rollouts->low[a], &rollouts->high[a]);
-    }
+    for (size_t a = 0; a < task->action.count; a++)
+        fitted_action_range(fitted, a, &rollouts->low[a], &rollouts->high[a]);
 }
 
 static RolloutWork allocate_work(const Rollouts *rollouts, Arena *arena) {

@@ -116,10 +116,8 @@ static Objective *match_moments(Builder *self) {
     for (size_t s = 0, d = 0, wave = states; s < states; s++)
         for (int part = 0; part <= task->is_angle[s]; part++)
             features[d++] = task->is_angle[s] ? wave++ : s;
-    for (size_t a = 0; a < actions; a++) {
-        low[a] = task->action.items[a].min;
-        high[a] = task->action.items[a].max;
-    }
+    for (size_t a = 0; a < actions; a++)
+        fitted_action_range(self->fitted, a, &low[a], &high[a]);
     RolloutProblem problem = {
         .states = states,
         .actions = actions,

@@ -9,6 +9,7 @@ typedef struct {
     Forecaster *forecaster;
     const double *usual_variance;
     double *features, *heights, *next, *variance;
+    double low[MAX_ACTIONS], high[MAX_ACTIONS];
 } Policy;
 
 static prudent_status check(const Task *task, prudent_error *error) {
@@ -51,6 +52,8 @@ static prudent_status create(const Fitted *fitted, int threads, Arena *arena, vo
                      .next = ALLOCATE(arena, double, task->state.count),
                      .variance = ALLOCATE(arena, double, task->state.count)};
     TRY(arena_status(arena, error));
+    for (size_t a = 0; a < task->action.count; a++)
+        fitted_action_range(fitted, a, &policy.low[a], &policy.high[a]);
     TRY(law_read(&fitted->arrays, &policy.law, error));
     TRY(arrays_doubles(&fitted->arrays, "controller/usual_variance", SHAPE(task->state.count),
                        &policy.usual_variance, error));
@@ -86,7 +89,7 @@ static prudent_decision act(void *self, const double *state, const double *param
                   matrix_of(policy->features, feature_count(task), 1));
     law_apply(&policy->law, policy->features, policy->heights, action);
     for (size_t a = 0; a < task->action.count; a++)
-        action[a] = law_squash(action[a], task->action.items[a].min, task->action.items[a].max);
+        action[a] = law_squash(action[a], policy->low[a], policy->high[a]);
     return (prudent_decision){PRUDENT_OUTCOME_OK, uncertainty(policy, state, action)};
 }
 
