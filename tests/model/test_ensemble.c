@@ -1,19 +1,13 @@
 #include "core/numeric.h"
 #include "core/random.h"
 #include "model/model.h"
+#include "support/fits.h"
 #include "support/tasks.h"
 
 static const char TASK[] = "state: [angle, level, stuck]\nangles: [angle]\n"
                            "action: {u: {min: -1, max: 1}, idle: {min: 0, max: 1}}\n"
                            "model: {steps: 1500, hidden: [24]}";
 static const double OFFSET = 1e6, NOISE_SD = 20;
-
-typedef struct {
-    Task task;
-    Arrays arrays;
-    Arena arena;
-    Model model;
-} Fit;
 
 static void fit(Fit *made, double spread, const Fit *previous, const char *const *overrides) {
     *made = (Fit){.task = read_task(TASK, overrides)};
@@ -27,17 +21,7 @@ static void fit(Fit *made, double spread, const Fit *previous, const char *const
             &data, (double[]){angle, level, 7, u, 0.5, angle + 0.1 * sin(angle), next_level, 7},
             false, &test_error));
     }
-    FitInput input = {&made->task, &data, previous ? &previous->arrays : NULL,
-                      &(prudent_options){.threads = 1}};
-    assert_ok(model_fit(&input, &made->arrays, &test_error));
-    assert_ok(model_open(&made->task, &made->arrays, &made->arena, &made->model, &test_error));
-    transitions_free(&data);
-}
-
-static void release(Fit *made) {
-    arena_free(&made->arena);
-    arena_free(&made->arrays.arena);
-    task_release(&made->task);
+    assert_ok(fit_model(made, &data, previous, 1));
 }
 
 typedef struct {
@@ -71,7 +55,7 @@ static int set_up(void **unused) {
 
 static int tear_down(void **unused) {
     (void)unused;
-    release(&usual);
+    fit_release(&usual);
     return 0;
 }
 
@@ -107,7 +91,7 @@ TEST(a_refit_starts_from_what_the_last_fit_predicted) {
     Answer after = ask(&again, 2, OFFSET + 300, 7, -0.7, 0.5);
     assert_near(after.next[0], before.next[0], 1e-6);
     assert_near(after.next[1], before.next[1], 1e-3);
-    release(&again);
+    fit_release(&again);
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 #include "core/numeric.h"
 #include "core/random.h"
 #include "model/gp/gp.h"
+#include "support/fits.h"
 #include "support/tasks.h"
 
 #include <malloc.h>
@@ -27,13 +28,6 @@ static void random_row(Kind kind, Random *random, double *row) {
     true_step(kind, row, row + 3);
 }
 
-typedef struct {
-    Task task;
-    Arrays arrays;
-    Arena arena;
-    Model model;
-} Fit;
-
 // The logged angle is wrapped, as a sensor's is.
 static prudent_status try_fit(Fit *fit, Kind kind, size_t rows, const Fit *previous, int threads) {
     Transitions data = transitions_for(&fit->task);
@@ -47,24 +41,13 @@ static prudent_status try_fit(Fit *fit, Kind kind, size_t rows, const Fit *previ
         assert_ok(
             transitions_add_step(&data, &fit->task, row, row + 2, row + 3, false, &test_error));
     }
-    FitInput input = {&fit->task, &data, previous ? &previous->arrays : NULL,
-                      &(prudent_options){.threads = threads}};
-    prudent_status status = model_fit(&input, &fit->arrays, &test_error);
-    transitions_free(&data);
-    return status ? status
-                  : model_open(&fit->task, &fit->arrays, &fit->arena, &fit->model, &test_error);
+    return fit_model(fit, &data, previous, threads);
 }
 
 static Fit fit_to(Kind kind, size_t rows, const Fit *previous, const char *const *overrides) {
     Fit fit = {.task = read_task(TASK, overrides)};
     assert_ok(try_fit(&fit, kind, rows, previous, 1));
     return fit;
-}
-
-static void release(Fit *fit) {
-    arena_free(&fit->arena);
-    arena_free(&fit->arrays.arena);
-    task_release(&fit->task);
 }
 
 typedef struct {
@@ -113,7 +96,7 @@ TEST(every_approximation_and_optimizer_learns_the_function_and_its_noise) {
         assert_below(0.85, covered);
         assert_near(sqrt(ask(&fit, (double[3]){0}).noise[0]), NOISE_SD, 0.15 * NOISE_SD);
         assert_near(fit.model.rmse[0], NOISE_SD, 0.4 * NOISE_SD);
-        release(&fit);
+        fit_release(&fit);
     }
 }
 
@@ -125,7 +108,7 @@ TEST(learnt_inducing_points_beat_those_that_were_only_chosen) {
                    OVERRIDES("model.inducing=5", "model.approximation=variational",
                              learnt ? "model.learn_inducing=true" : "model.learn_inducing=no"));
         errors[learnt] = test_error_of(&fit, NOISY, NULL);
-        release(&fit);
+        fit_release(&fit);
     }
     assert_below(errors[1], 0.7 * errors[0]);
 }
@@ -134,7 +117,7 @@ TEST(a_simple_plant_takes_few_inducing_points) {
     Fit fit = fit_to(LINEAR, 300, NULL, OVERRIDES("model.inducing=auto"));
     assert_below((double)((const Gp *)fit.model.self)->posterior.count, 50);
     assert_below(test_error_of(&fit, LINEAR, NULL), 1e-3);
-    release(&fit);
+    fit_release(&fit);
 }
 
 TEST(noise_free_linear_constant_and_repeated_data_are_fitted) {
@@ -144,7 +127,7 @@ TEST(noise_free_linear_constant_and_repeated_data_are_fitted) {
             Fit fit = fit_to(KINDS[k], rows, NULL, NULL);
             assert_below(test_error_of(&fit, KINDS[k], NULL), 0.01);
             ask(&fit, (double[]){-1e300, 1e300, 1e300});
-            release(&fit);
+            fit_release(&fit);
         }
 }
 
@@ -160,7 +143,7 @@ TEST(the_variance_tends_to_the_prior_and_ignores_the_order_of_calls) {
     }
     Answer turned = ask(&fit, (double[]){0.1, 0.2 + 2 * M_PI, 0.3});
     assert_near(turned.next[1], first.next[1] + 2 * M_PI, 1e-9);
-    release(&fit);
+    fit_release(&fit);
 }
 
 TEST(the_floor_holds_from_below_and_can_be_raised_and_lowered_later) {
@@ -173,9 +156,9 @@ TEST(the_floor_holds_from_below_and_can_be_raised_and_lowered_later) {
     assert_near(sqrt(low.noise[0]), NOISE_SD, 0.15 * NOISE_SD);
     assert_near(sqrt(low.noise[1]), 0.0101, 0.000101);
     assert_below(test_error_of(&lowered, NOISY, NULL), 0.35 * NOISE_SD);
-    release(&free);
-    release(&raised);
-    release(&lowered);
+    fit_release(&free);
+    fit_release(&raised);
+    fit_release(&lowered);
 }
 
 TEST(a_fit_has_equal_bits_at_every_thread_count) {
@@ -184,8 +167,8 @@ TEST(a_fit_has_equal_bits_at_every_thread_count) {
     for (const Array *array = alone.arrays.first; array; array = array->next)
         assert_memory_equal(array->data, arrays_find(&shared.arrays, array->name)->data,
                             array_bytes(array->type, array->shape));
-    release(&alone);
-    release(&shared);
+    fit_release(&alone);
+    fit_release(&shared);
 }
 
 TEST(memory_is_flat_over_a_thousand_refits) {
@@ -194,14 +177,14 @@ TEST(memory_is_flat_over_a_thousand_refits) {
     size_t settled = 0;
     for (int refit = 0; refit < 1000; refit++) {
         Fit next = fit_to(NOISY, 12, &last, small);
-        release(&last);
+        fit_release(&last);
         last = next;
         settled = refit == 50 ? mallinfo2().uordblks : settled;
     }
     // The allocator's own caches vary by less than one small block a refit.
     assert_below((double)mallinfo2().uordblks, (double)settled + 950 * 64);
     assert_below(test_error_of(&last, NOISY, NULL), 0.5);
-    release(&last);
+    fit_release(&last);
 }
 
 TEST(an_exact_gp_of_many_rows_and_a_spoilt_file_are_refused) {
@@ -211,7 +194,7 @@ TEST(an_exact_gp_of_many_rows_and_a_spoilt_file_are_refused) {
     *(double *)arrays_find(&fit.arrays, "model/precision")->data = -1;
     assert_refused(model_open(&fit.task, &fit.arrays, &fit.arena, &fit.model, &test_error),
                    "not positive");
-    release(&fit);
+    fit_release(&fit);
 }
 
 int main(void) {
