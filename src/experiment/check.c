@@ -77,10 +77,8 @@ static prudent_status conclude(const Fitted *fitted, Evidence *evidence, Arena *
     if (!status)
         status = scores_open(task, &fitted->arrays, &held_out, error);
     if (!status)
-        status =
-            actions_examine(task, &fitted->model, &fitted->arrays, &training, evidence->step,
-                            scores_at(&held_out, MIN(evidence->step, held_out.steps), SCORE_RMSE),
-                            arena, evidence->actions, error);
+        status = actions_examine(task, &fitted->model, &fitted->arrays, &training, evidence->step,
+                                 &held_out, arena, evidence->actions, error);
     if (!status)
         status = delay_examine(task, &fitted->arrays, &training, arena, &evidence->delay, error);
     transitions_free(&training);

@@ -62,8 +62,11 @@ typedef struct {
 #define MIN_VARIANCE 4.539993e-5F
 #define VARIANCE_SPAN 1.6487213F
 
-// loss = weight * w * ((mean - target)^2 / variance + ln variance), where w is 1 or, if `balanced`,
-// the predicted SD held constant.
+// With z = (mean - target) / SD, the loss is weight * (z^2 + ln variance). A `balanced` one is that
+// of Student's t with n degrees, times the SD held constant:
+// weight * SD * ((n + 1) ln(1 + z^2 / n) + ln variance).
+#define TAIL_DEGREES 6.0F
+
 typedef struct {
     const float *mean, *raw, *target, *weight;
     bool balanced;

@@ -6,9 +6,10 @@
 #include "model/scaling.h"
 
 // Fits `weights`, [features + 1][states] with the constant last, to the listed rows of the data or
-// an even sample of them. NULL lists all rows. The changes are in the user's units.
+// an even sample of them. NULL lists all rows. The changes are in the user's units. A `careful` fit
+// has a ridge penalty, and gives little weight to outliers.
 prudent_status linear_fit(const Scaling *scaling, const Transitions *data, const size_t *rows,
-                          size_t count, bool shrink, Matrix weights, prudent_error *error);
+                          size_t count, bool careful, Matrix weights, prudent_error *error);
 
 // Between plain least squares on all of the data and the array "model/least_squares".
 prudent_status least_squares_fit(const Task *task, const Transitions *data, Arrays *arrays,

@@ -3,8 +3,8 @@
 enum { FOLDS = 5 };
 
 // For each row, on inputs of unit variance. The first only settles inputs that repeat each other.
-static const double PENALTIES[] = {1e-11, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3,
-                                   1e-2,  3e-2, 0.1,  0.3,  1,    10};
+// Larger ones predict a step no better, and spoil the slow modes that a horizon depends on.
+static const double PENALTIES[] = {1e-11, 1e-8, 1e-6, 1e-5, 1e-4};
 
 typedef struct {
     size_t inputs, outputs, count; // the inputs include the 1
@@ -62,13 +62,17 @@ static prudent_status fit(Matrix rows, bool shrink, Matrix weights, double *unex
         self.folds[f] = matrix_allocate(arena, rows.columns, rows.columns);
     double *errors = ALLOCATE(arena, double, outputs), *least = ALLOCATE(arena, double, outputs);
     TRY(arena_status(arena, error));
-    for (size_t f = 0; f < FOLDS; f++) {
-        size_t first = f * rows.rows / FOLDS;
-        Matrix part = matrix_rows(rows, first, (f + 1) * rows.rows / FOLDS - first);
+
+    // The folds take turns, so that none is the only one to hold a part of the log.
+    size_t stretches = 4UL * FOLDS;
+    for (size_t k = 0; k < stretches; k++) {
+        size_t first = k * rows.rows / stretches;
+        Matrix part = matrix_rows(rows, first, (k + 1) * rows.rows / stretches - first);
         if (part.rows)
-            matrix_add_cross(self.folds[f], 1, part, part);
-        vector_add(self.all.at, 1, self.folds[f].at, self.all.rows * self.all.stride);
+            matrix_add_cross(self.folds[k % FOLDS], 1, part, part);
     }
+    for (size_t f = 0; f < FOLDS; f++)
+        vector_add(self.all.at, 1, self.folds[f].at, self.all.rows * self.all.stride);
 
     for (size_t p = 0; p < (shrink ? COUNT_OF(PENALTIES) : 1); p++) {
         cross_validate(&self, PENALTIES[p], errors);

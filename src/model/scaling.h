@@ -1,7 +1,7 @@
 // Between the user's units and those in which a model is fitted.
 #pragma once
 
-#include "data/transitions.h"
+#include "data/observer.h"
 #include "kernels/matrix.h"
 
 // The features are the states, with an angle as its sine and cosine, then the actions, and then the
@@ -17,6 +17,12 @@ typedef struct {
 // Without the actions.
 static inline size_t feature_count(const Task *task) {
     return task->state.count + task->angles.count;
+}
+
+// The feature that holds an action as it was `lag` decisions ago.
+static inline size_t action_feature(const Task *task, size_t action, size_t lag) {
+    return feature_count(task) + action +
+           (lag ? task->action.count + (lag - 1) * history_block(task) : 0);
 }
 
 // Writes the first rows of `features`, in the user's units, for each column of `states`.

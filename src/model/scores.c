@@ -43,6 +43,9 @@ static void tally(Scorer *self, size_t window, const double *errors) {
             scores_at(scores, t + 1, SCORE_HOLD_RMSE)[s] += square(moved[s]);
             scores_at(scores, t + 1, SCORE_LINEAR_RMSE)[s] += square(self->linear.mean_error[at]);
 
+            scores_at(scores, t + 1, SCORE_MAE)[s] += fabs(errors[at]);
+            scores_at(scores, t + 1, SCORE_HOLD_MAE)[s] += fabs(moved[s]);
+
             double ratio =
                 errors[at] == 0 ? 0 : MIN(fabs(errors[at]) / sqrt(self->model.variance[at]), 1e100);
             if (self->ratios)
@@ -79,11 +82,11 @@ static void finish(Scorer *self, size_t fewest) {
         scores->steps--;
     scores->windows = self->counts[scores->steps - 1];
     for (size_t t = 0; t < scores->steps; t++)
-        for (ScoreKind kind = 0; kind <= SCORE_COVERAGE; kind++)
+        for (ScoreKind kind = 0; kind < SCORE_BAND; kind++)
             for (size_t s = 0; s < scores->states; s++) {
                 double *value = &scores_at(scores, t + 1, kind)[s];
                 *value = MIN(*value / (double)self->counts[t], 1e300);
-                *value = kind == SCORE_COVERAGE ? *value : sqrt(*value);
+                *value = kind < SCORE_COVERAGE ? sqrt(*value) : *value;
             }
 }
 

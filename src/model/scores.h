@@ -8,7 +8,9 @@ typedef enum {
     SCORE_HOLD_RMSE,   // of taking the state to stay as it is
     SCORE_LINEAR_RMSE, // of least squares on the same features
     SCORE_COVERAGE,    // of the 95% band
-    SCORE_BAND,        // the band's half width, in SDs of the model's own spread
+    SCORE_MAE, // these two are mean absolute errors, which a few unlogged pushes do not swamp
+    SCORE_HOLD_MAE,
+    SCORE_BAND, // the band's half width, in SDs of the model's own spread
     SCORE_KINDS
 } ScoreKind;
 

@@ -151,8 +151,8 @@ const Setting SETTINGS[] = {
      .help = "The hidden units' activation."},
     {ENSEMBLE(loss, SETTING_CHOICE), .fallback = "multi_step",
      .choices = "multi_step balanced one_step",
-     .help = "`one_step` is the Gaussian likelihood of PETS. `balanced` weights it by the "
-             "predicted SD, so that hard regions are not written off as noise. `multi_step` "
+     .help = "`one_step` is the Gaussian likelihood of PETS. `balanced` has heavier "
+             "tails, and is weighted by the predicted SD so that hard regions count. `multi_step` "
              "follows that with training on ten steps, and selects on those."},
     {ENSEMBLE(linear, SETTING_CHOICE), .fallback = "auto", .choices = "auto false true",
      .help = "Whether each member starts as a linear fit, and its layers learn what that leaves. "
@@ -165,8 +165,8 @@ const Setting SETTINGS[] = {
      .help = "Transitions in an Adam step."},
     {ENSEMBLE(learning_rate, SETTING_NUMBER), .fallback = "auto", POSITIVE,
      .help = "Adam's rate. `auto` is 0.01 for 32 units, and less for wider layers."},
-    {ENSEMBLE(weight_decay, SETTING_NUMBER), .fallback = "0.00001", NOT_NEGATIVE,
-     .help = "Added to each gradient, times the weight."},
+    {ENSEMBLE(weight_decay, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
+     .help = "Added to each gradient, times the weight. `auto` is 1 over the transitions."},
     {ENSEMBLE(holdout, SETTING_NUMBER), .fallback = "0.1", .max = 0.5, .above_min = true,
      .help = "The share of the data, in whole stretches, that each member is not trained on."},
     {GP(approximation, SETTING_CHOICE), .fallback = "fitc", .choices = "fitc variational exact",

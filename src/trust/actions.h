@@ -1,7 +1,7 @@
 // What the training data can show about each action, and what the model has made of it.
 #pragma once
 
-#include "model/model.h"
+#include "model/scores.h"
 
 typedef struct {
     bool moved;
@@ -16,9 +16,8 @@ typedef struct {
     size_t history;    // that would see most of it
 } Delay;
 
-// `rmse` is each state's error after `steps`.
 prudent_status actions_examine(const Task *task, const Model *model, const Arrays *arrays,
-                               const Transitions *data, size_t steps, const double *rmse,
+                               const Transitions *data, size_t steps, const Scores *held_out,
                                Arena *arena, ActionFindings *findings, prudent_error *error);
 
 prudent_status delay_examine(const Task *task, const Arrays *arrays, const Transitions *data,

@@ -3,7 +3,7 @@
 #include "core/numeric.h"
 
 // Each pair is the limit for doubt and then that for rejection. bench/verdicts.py tries them.
-static const double ERROR_OVER_HOLD[] = {0.5, 0.85};
+static const double ERROR_OVER_HOLD[] = {0.3, 0.85};
 static const double LATE_SHARE[] = {0.2, 0.5};
 static const double MISSED_BY_BAND[] = {0.3, 0.6};
 static const double LEAST_EVIDENCE[] = {10, 3};
@@ -63,25 +63,26 @@ static void offer(Worst *worst, double value, const char *state) {
 }
 
 // Sensor noise swamps the first steps of a slow plant, so a state is judged at its best later one.
-static double error_over_hold(const Evidence *evidence, size_t state) {
+static double error_over_hold(const Evidence *evidence, size_t first_step, size_t state) {
     double least = INFINITY;
-    for (size_t step = (evidence->step + 1) / 2; step <= evidence->scores.steps; step++)
-        least = fmin(least, scores_at(&evidence->scores, step, SCORE_RMSE)[state] /
-                                scores_at(&evidence->scores, step, SCORE_HOLD_RMSE)[state]);
+    for (size_t step = first_step; step <= evidence->scores.steps; step++)
+        least = fmin(least, scores_at(&evidence->scores, step, SCORE_MAE)[state] /
+                                scores_at(&evidence->scores, step, SCORE_HOLD_MAE)[state]);
     return isfinite(least) ? least : 1;
 }
 
 static void judge_errors(const Judge *judge) {
     const Evidence *evidence = judge->evidence;
     const Scores *scores = &evidence->scores;
-    Worst skill = {0}, linear = {0}, missed = {0};
+    Worst skill = {0}, early_skill = {0}, linear = {0}, missed = {0};
     for (size_t s = 0; s < scores->states; s++) {
         if (!matters(judge->task, s))
             continue;
         const char *name = judge->task->state.items[s].text;
-        double share = error_over_hold(evidence, s),
+        double share = error_over_hold(evidence, evidence->step, s),
                rmse = scores_at(scores, evidence->step, SCORE_RMSE)[s];
         offer(&skill, share, name);
+        offer(&early_skill, error_over_hold(evidence, (evidence->step + 1) / 2, s), name);
 
         // An error that is a tiny part of the movement does no harm, whatever else is true of it.
         offer(&linear,
@@ -91,10 +92,14 @@ static void judge_errors(const Judge *judge) {
               name);
     }
 
-    prudent_verdict level = level_above(skill.value, ERROR_OVER_HOLD);
+    // A model that holds over half of the steps is of some use.
+    prudent_verdict level =
+        MAX(MIN(level_above(skill.value, ERROR_OVER_HOLD), PRUDENT_VERDICT_DOUBT),
+            level_above(early_skill.value, ERROR_OVER_HOLD));
     note(judge, level,
-         arena_format(judge->arena, "The error in %s is %.2g%% of how far it moves%s.", skill.state,
-                      100 * MIN(skill.value, 0.99), skill.value > 0.99 ? ", or more" : ""),
+         arena_format(judge->arena, "The mean error in %s is %.2g%% of how far it moves%s.",
+                      skill.state, 100 * MIN(skill.value, 0.99),
+                      skill.value > 0.99 ? ", or more" : ""),
          level == PRUDENT_VERDICT_TRUST
              ? NULL
              : "Record larger and longer moves with nothing else disturbing the rig, and log "

@@ -38,7 +38,7 @@ def test_run_writes_its_results_and_prints_the_summary(prudent):
     assert arrays["model/weights_0"].shape == (4, 4, 32)
     assert arrays["task"].tobytes() == (out / "task.yaml").read_bytes()
     resolved = yaml.safe_load(arrays["task"].tobytes())
-    assert resolved["model"]["weight_decay"] == 1e-5
+    assert resolved["model"]["learning_rate"] == 0.01
     assert resolved["controller"]["population"] == 64
 
 

@@ -36,7 +36,7 @@ static void plain_forward(const Network *network, const double *parameters, cons
 // The loss, written from the formulas of PETS. The SDs that weight a balanced loss are found once,
 // and then held.
 static double plain_loss(const Network *network, const double *parameters, const Batch *batch,
-                         double *held_sds) {
+                         bool balanced, double *held_sds) {
     double loss = 0;
     for (size_t i = 0; i < EXAMPLES; i++) {
         double features[FEATURES], sums[WIDEST] = {0};
@@ -47,7 +47,9 @@ static double plain_loss(const Network *network, const double *parameters, const
             double log_variance = -10 + softplus(10.5 - softplus(0.5 - sums[STATES + s]));
             double *sd = &held_sds[i * STATES + s], miss = sums[s] - batch->target[s * LANES + i];
             *sd = *sd ? *sd : exp(log_variance / 2);
-            loss += *sd * (miss * miss * exp(-log_variance) + log_variance) / (EXAMPLES * STATES);
+            double squared = miss * miss * exp(-log_variance);
+            loss += *sd * ((balanced ? 7 * log1p(squared / 6) : squared) + log_variance) /
+                    (EXAMPLES * STATES);
         }
     }
     return loss;
@@ -69,7 +71,7 @@ static void check_gradient(Activation activation, bool balanced) {
     }
     for (size_t i = 0; i < COUNT_OF(sds); i++)
         sds[i] = balanced ? 0 : 1;
-    plain_loss(&network, parameters, &batch, sds);
+    plain_loss(&network, parameters, &batch, balanced, sds);
 
     // After one step from rest, Adam's mean is a known share of the gradient.
     network_forward(&network, adam.parameters, &batch);
@@ -79,9 +81,10 @@ static void check_gradient(Activation activation, bool balanced) {
     for (size_t i = 0; i < network.size; i++) {
         const double step = 1e-7;
         parameters[i] += step;
-        double above = plain_loss(&network, parameters, &batch, sds);
+        double above = plain_loss(&network, parameters, &batch, balanced, sds);
         parameters[i] -= 2 * step;
-        double slope = (above - plain_loss(&network, parameters, &batch, sds)) / (2 * step);
+        double slope =
+            (above - plain_loss(&network, parameters, &batch, balanced, sds)) / (2 * step);
         parameters[i] += step;
         assert_near(adam.mean[i] / ADAM_MEAN_RATE, slope, 1e-4 * (1 + fabs(slope)));
     }
@@ -126,11 +129,11 @@ TEST(the_best_weights_are_restored_also_when_scores_are_negative) {
     double best = INFINITY;
     for (size_t last = 20; last <= phase.steps; last += 20) {
         member_train(&training, &phase, &member, last);
-        best = fmin(best, member_score(&member, member.adam.parameters));
+        best = fmin(best, member_score(&training, &member, member.adam.parameters));
     }
     assert_below(best, 0);
-    assert_near(member_score(&member, kept), best, 0);
-    assert_below(best + 0.05, member_score(&member, member.adam.parameters));
+    assert_near(member_score(&training, &member, kept), best, 0);
+    assert_below(best + 0.05, member_score(&training, &member, member.adam.parameters));
     assert_true(member.stopped);
 
     size_t distinct = 0;

@@ -15,8 +15,11 @@ void KERNEL(loss_gradient)(const LossRow *row, size_t lanes) {
         vfloat precision = 1.0F / (MIN_VARIANCE + VARIANCE_SPAN * gate);
         vfloat miss = vf_load(row->mean + i) - vf_load(row->target + i);
         vfloat weight = vf_load(row->weight + i) * (row->balanced ? vf_sqrt(precision) : precision);
-        vf_store(row->mean_delta + i, weight * 2.0F * miss);
-        vf_store(row->raw_delta + i,
-                 weight * (1.0F - miss * miss * precision) * VARIANCE_SPAN * gate * (1.0F - gate));
+        vfloat pull = vf_all(1);
+        if (row->balanced)
+            pull *= (TAIL_DEGREES + 1) / (TAIL_DEGREES + miss * miss * precision);
+        vf_store(row->mean_delta + i, weight * 2.0F * pull * miss);
+        vf_store(row->raw_delta + i, weight * (1.0F - pull * miss * miss * precision) *
+                                         VARIANCE_SPAN * gate * (1.0F - gate));
     }
 }

@@ -35,7 +35,8 @@ static void choose_settings(Task *task, Training *training) {
     training->batch = MIN(settings->batch, training->data->count);
     training->unrolled = settings->loss == LOSS_MULTI_STEP ? UNROLLED_STEPS : 1;
     training->learning_rate = settings->learning_rate;
-    training->weight_decay = settings->weight_decay;
+    training->weight_decay =
+        isnan(settings->weight_decay) ? 1 / (double)training->data->count : settings->weight_decay;
     training->balanced = settings->loss != LOSS_ONE_STEP;
     training->early_stopping = !settings->epochs;
 }
@@ -117,6 +118,13 @@ static prudent_status fit(const FitInput *input, Arrays *arrays, Arena *arena,
     if (training->unrolled > 1)
         TRY(train(input, "fitting it over several steps", (Phase){steps / 10 + 1, 0.3, true},
                   &ensemble, error));
+    TRY(ensemble_store(&training->network, settings->members, ensemble.members[0].kept, arrays,
+                       error));
+    TRY(model_assess(input, arrays, error));
+
+    // Once they have been judged, the held-out rows need not go to waste.
+    for (size_t m = 0; training->network.shortcut.outputs && m < settings->members; m++)
+        start_add_unseen(training, &ensemble.members[m]);
     return ensemble_store(&training->network, settings->members, ensemble.members[0].kept, arrays,
                           error);
 }

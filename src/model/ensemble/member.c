@@ -34,6 +34,7 @@ Member member_create(const Training *training, Holdout holdout, Random random, f
         .reach = ALLOCATE(arena, uint8_t, count),
         .trained_on = ALLOCATE(arena, size_t, count),
         .sample = ALLOCATE(arena, size_t, count),
+        .linear_effects = ALLOCATE(arena, double, training->task->action.count * network->states),
         .held_out = ALLOCATE(arena, size_t, MOST_CHECKED),
     };
     member.kept = kept;
@@ -46,10 +47,53 @@ Member member_create(const Training *training, Holdout holdout, Random random, f
     return member;
 }
 
-double member_score(Member *member, const float *parameters) {
+void member_effects(const Training *training, Member *member, const float *parameters,
+                    size_t action, double *effects) {
+    enum { BATCHES = 4 };
+    const Network *network = &training->network;
+    const Task *task = training->task;
+    Batch *batch = member->unroll.batches;
+    size_t lanes = batch->lanes, count = BATCHES * lanes,
+           width = training->scaling.features + network->states;
+    memset(effects, 0, network->states * sizeof *effects);
+    for (size_t pass = 0; pass < 2UL * BATCHES; pass++) {
+        float nudge = pass % 2 ? 0.25F : -0.25F;
+        for (size_t i = 0; i < lanes; i++) {
+            size_t row =
+                member->trained_on[(pass / 2 * lanes + i) * member->training_count / count];
+            batch_load(network, training->examples + row * width, i, batch);
+            for (size_t lag = 0; lag <= task->data.history; lag++)
+                batch->values[0][action_feature(task, action, lag) * lanes + i] += nudge;
+        }
+        network_forward(network, parameters, batch);
+        for (size_t i = 0; i < network->states * lanes; i++)
+            effects[i / lanes] += batch->values[network->depth][i] / (2 * nudge * (double)count);
+    }
+}
+
+// Under feedback, an action answers pushes that the log does not show, and layers can predict a
+// little better by blaming the pushes on it. A controller would then push the wrong way.
+static bool overturns_an_effect(const Training *training, Member *member, const float *parameters) {
+    size_t states = training->network.states;
+    for (size_t a = 0; training->network.shortcut.outputs && a < training->task->action.count;
+         a++) {
+        double effects[MAX_STATES];
+        const double *linear = member->linear_effects + a * states;
+        double size = vector_dot(linear, linear, states);
+        if (size * (double)member->training_count < 25)
+            continue;
+        member_effects(training, member, parameters, a, effects);
+        if (vector_dot(effects, linear, states) < 0.5 * size)
+            return true;
+    }
+    return false;
+}
+
+double member_score(const Training *training, Member *member, const float *parameters) {
     Unroll *unroll = &member->unroll;
     size_t states = unroll->scaling->states, lanes = unroll->lanes, cells = 0;
     double sums[MOST_UNROLLED][MAX_STATES], counts[MOST_UNROLLED] = {0}, score = 0;
+
     memset(sums, 0, unroll->steps * sizeof *sums);
     for (size_t first = 0; first < member->held_out_count; first += lanes) {
         unroll_forward(unroll, parameters, member->held_out + first,
@@ -64,7 +108,7 @@ double member_score(Member *member, const float *parameters) {
     for (size_t t = 0; t < unroll->steps && counts[t] > 0; t++)
         for (size_t s = 0; s < states; s++, cells++)
             score += log(sums[t][s] / counts[t] + 1e-3);
-    return score / (double)cells;
+    return score / (double)cells + (overturns_an_effect(training, member, parameters) ? M_LN2 : 0);
 }
 
 void member_begin(const Training *training, Member *member) {
@@ -74,12 +118,8 @@ void member_begin(const Training *training, Member *member) {
     memset(member->adam.square, 0, bytes);
     member->step = member->best_step = 0;
     member->stopped = false;
-
-    // On little data a network wins some checks by luck, so it must beat a linear start clearly.
-    bool linear = training->network.shortcut.outputs > 0 && member->best_score == 0;
-    double luck = linear ? 0 / sqrt((double)member->held_out_count) : 0;
     member->best_score =
-        training->early_stopping ? member_score(member, member->kept) - luck : INFINITY;
+        training->early_stopping ? member_score(training, member, member->kept) : INFINITY;
 }
 
 static float rate_at(const Training *training, const Phase *phase, size_t step) {
@@ -129,7 +169,7 @@ void member_train(const Training *training, const Phase *phase, Member *member, 
     if (!training->early_stopping && last < phase->steps)
         return;
 
-    double score = member_score(member, member->adam.parameters);
+    double score = member_score(training, member, member->adam.parameters);
     if (score < member->best_score) {
         member->best_score = score;
         member->best_step = member->step;

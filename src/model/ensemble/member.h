@@ -10,6 +10,7 @@ typedef struct {
     Scaling scaling;
     Network network;
     const float *examples;
+    Matrix unseen; // the linear fit to all of the data, less the mean of the members' own
     size_t batch;
     size_t unrolled; // the steps that a member is judged over, and trained over in the second phase
     double learning_rate, weight_decay;
@@ -32,7 +33,8 @@ typedef struct {
     size_t *trained_on, *sample; // its share of the examples, and its bootstrap sample of those
     size_t *held_out;
     size_t training_count, held_out_count, position, step;
-    float *kept; // the weights to use: the best so far, or the last
+    double *linear_effects; // [actions][states], of its linear start
+    float *kept;            // the weights to use: the best so far, or the last
     double best_score;
     size_t best_step;
     bool stopped;
@@ -48,6 +50,11 @@ void member_begin(const Training *training, Member *member);
 // Trains up to step `last` of the phase, then updates `kept`.
 void member_train(const Training *training, const Phase *phase, Member *member, size_t last);
 
+// The mean change in each state's output for one SD more of an action, now and in the history.
+void member_effects(const Training *training, Member *member, const float *parameters,
+                    size_t action, double *effects);
+
 // The mean over steps and states of the log of the held-out error, so that a state that cannot be
-// predicted does not hide the others.
-double member_score(Member *member, const float *parameters);
+// predicted does not hide the others. Weights that undo most of an action's linear effect count as
+// if their error were twice as large.
+double member_score(const Training *training, Member *member, const float *parameters);

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-prudent_status start_rescale_changes(const Training *training, Arena *arena, prudent_error *error) {
+prudent_status start_rescale_changes(Training *training, Arena *arena, prudent_error *error) {
     const Scaling *scaling = &training->scaling;
     const Transitions *data = training->data;
-    Matrix weights = matrix_allocate(arena, scaling->features + 1, data->states);
+    Matrix weights = training->unseen = matrix_allocate(arena, scaling->features + 1, data->states);
     float *features = ALLOCATE(arena, float, scaling->features);
     double *squares = ALLOCATE(arena, double, data->states);
     TRY(arena_status(arena, error));
@@ -32,23 +32,37 @@ prudent_status start_rescale_changes(const Training *training, Arena *arena, pru
     return PRUDENT_OK;
 }
 
+// Adds weights in the user's units to a shortcut.
+static void add_linear(const Training *training, Matrix weights, float *parameters) {
+    const Scaling *scaling = &training->scaling;
+    const Layer *shortcut = &training->network.shortcut;
+    for (size_t s = 0; s < scaling->states; s++)
+        for (size_t f = 0; scaling->change_sd[s] > 0 && f <= scaling->features; f++)
+            parameters[f < scaling->features ? layer_weight(shortcut, f, s)
+                                             : layer_bias(shortcut, s)] +=
+                (float)(AT(weights, f, s) / scaling->change_sd[s]);
+}
+
 prudent_status start_linear(const Training *training, Member *member, Arena *arena,
                             prudent_error *error) {
     const Scaling *scaling = &training->scaling;
-    const Layer *shortcut = &training->network.shortcut;
     Matrix weights = matrix_allocate(arena, scaling->features + 1, scaling->states);
     TRY(arena_status(arena, error));
     TRY(linear_fit(scaling, training->data, member->trained_on, member->training_count, true,
                    weights, error));
+    vector_add(training->unseen.at, -1 / (double)training->task->model.ensemble.members, weights.at,
+               weights.rows * weights.stride);
+    vector_add(matrix_row(weights, scaling->features), -1, scaling->change_mean, scaling->states);
     network_silence(&training->network, member->kept);
-    for (size_t s = 0; s < scaling->states; s++) {
-        double scale = scaling->change_sd[s] > 0 ? 1 / scaling->change_sd[s] : 0;
-        for (size_t f = 0; f < scaling->features; f++)
-            member->kept[layer_weight(shortcut, f, s)] = (float)(AT(weights, f, s) * scale);
-        member->kept[layer_bias(shortcut, s)] =
-            (float)((AT(weights, scaling->features, s) - scaling->change_mean[s]) * scale);
-    }
+    add_linear(training, weights, member->kept);
+    for (size_t a = 0; a < training->task->action.count; a++)
+        member_effects(training, member, member->kept, a,
+                       member->linear_effects + a * scaling->states);
     return PRUDENT_OK;
+}
+
+void start_add_unseen(const Training *training, Member *member) {
+    add_linear(training, training->unseen, member->kept);
 }
 
 // These two rewrite a layer so that under a new scaling it does what it did under the old.
@@ -96,7 +110,8 @@ prudent_status start_from_previous(const Training *training, const Arrays *previ
         rescale_inputs(&network->shortcut, &old, new, parameters);
         rescale_outputs(&network->layers[network->depth - 1], &old, new, !linear, parameters);
         rescale_outputs(&network->shortcut, &old, new, true, parameters);
-        if (member_score(member, parameters) < member_score(member, member->kept))
+        if (member_score(training, member, parameters) <
+            member_score(training, member, member->kept))
             memcpy(member->kept, parameters, network->size * sizeof *parameters);
     }
     return PRUDENT_OK;

@@ -31,8 +31,7 @@ static float *row_of(const Unroll *unroll, float *values, size_t t, size_t state
 
 // The feature that holds a state's change `lag` decisions ago.
 static size_t lagged_feature(const Unroll *unroll, size_t lag, size_t state) {
-    const Task *task = unroll->task;
-    return feature_count(task) + 2 * task->action.count + (lag - 1) * history_block(task) + state;
+    return action_feature(unroll->task, 0, lag) + unroll->task->action.count + state;
 }
 
 // How much a feature moves for each unit of a state's error.
