@@ -4,7 +4,7 @@ angles: [inner, outer]
 action:
   shoulder: {min: -2, max: 2}
   elbow: {min: -2, max: 2}
-dt: 0.05
+dt: 0.075
 
 reward: cos(inner) + cos(outer)
 
@@ -21,7 +21,7 @@ plant:
     outer: outer_rate
     inner_rate: (first / 3 - c * second) / (4 / 9 - c^2)
     outer_rate: (4 * second / 3 - c * first) / (4 / 9 - c^2)
-  steps: 60
+  steps: 40
   sensor_sd: 0.01
 start:
   inner: {mean: pi, sd: 0.05}

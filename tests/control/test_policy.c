@@ -5,6 +5,11 @@
 
 #define POLICY(...) make_controller(TROLLEY, OVERRIDES(SMALL_POLICY, __VA_ARGS__))
 
+// From x = -1 alone, with the whole default search, which a constraint needs.
+#define THOROUGH(...)                                                                              \
+    POLICY("start={x: {mean: -1, sd: 0.02}, v: 0}", "controller.epochs=auto",                      \
+           "controller.rounds=auto", __VA_ARGS__)
+
 typedef struct {
     double end, furthest, fastest;
 } Trip;
@@ -43,23 +48,20 @@ TEST(every_form_and_cost_parks_from_all_over_a_wide_start) {
 }
 
 TEST(budgets_are_kept_on_the_plant) {
-    const char *start = "start={x: {mean: -1, sd: 0.02}, v: 0}";
-    assert_below(1, drive_once(POLICY(start), -1).fastest);
-    Trip slow = drive_once(POLICY(start, "hazards.fast={when: v > 0.8, budget: 0.1}"), -1);
+    assert_below(1, drive_once(THOROUGH("hazards={}"), -1).fastest);
+    Trip slow = drive_once(THOROUGH("hazards.fast={when: v > 0.8, budget: 0.1}"), -1);
     assert_near(slow.fastest, 0.75, 0.05);
     assert_near(slow.end, 0.5, 0.1);
 
     // With the goal itself in the hazard, and under a formula that has no closed form.
-    Trip stopped = drive_once(POLICY(start, "controller.goal={x: {at: 0.5, width: 0.4}}",
-                                     "controller.epochs=auto", "controller.rounds=auto",
-                                     "hazards.wall={when: x + 0.01 * v > 0, budget: 0}"),
+    Trip stopped = drive_once(THOROUGH("controller.goal={x: {at: 0.5, width: 0.4}}",
+                                       "hazards.wall={when: x + 0.01 * v > 0, budget: 0}"),
                               -1);
     assert_near(stopped.furthest, -0.1, 0.1);
 }
 
 TEST(a_policy_keeps_clear_of_termination) {
-    Trip trip =
-        drive_once(POLICY("start={x: {mean: -1, sd: 0.02}, v: 0}", "terminate=v > 0.8"), -1);
+    Trip trip = drive_once(THOROUGH("terminate=v > 0.8"), -1);
     assert_near(trip.fastest, 0.7, 0.1);
     assert_near(trip.end, 0.5, 0.1);
 }
