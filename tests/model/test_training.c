@@ -116,12 +116,11 @@ TEST(the_best_weights_are_restored_also_when_scores_are_negative) {
                          {.states = 1, .features = 2, .change_sd = (double[]){1}},
                          network_layout(2, (size_t[]){32, 32}, 2, 1, ACTIVATION_RELU, false),
                          examples[0],
-                         16,
-                         1,
-                         0.01,
-                         0,
-                         true,
-                         true};
+                         .batch = 16,
+                         .unrolled = 1,
+                         .learning_rate = 0.01,
+                         .balanced = true,
+                         .early_stopping = true};
     Phase phase = {2000, 1, false};
     float *kept = ALLOCATE(&arena, float, training.network.size);
     Member member = member_create(&training, (Holdout){0.5, 1}, random, kept, &arena);

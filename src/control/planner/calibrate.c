@@ -61,11 +61,13 @@ static prudent_status calibrate(const BuildInput *input, Fitted *fitted, Arena *
     TRY(arena_status(arena, error));
     TRY(arena_status(&arrays->arena, error));
 
-    // The median, because the few rollouts that leave the data would swamp a mean.
+    // The median, because the few rollouts that leave the data would swamp a mean. Where the
+    // members differ only by rounding, their spread means nothing.
     draw_plans(&rollouts, input->data);
     work_parallel(threads, rollouts.blocks, rollouts_run, &rollouts);
     for (size_t cell = 0; cell < horizon * states; cell++)
-        normaliser[cell] = quantile(rollouts.variances + cell * PLANS, PLANS, 0.5);
+        normaliser[cell] = fmax(quantile(rollouts.variances + cell * PLANS, PLANS, 0.5),
+                                square(1e-6 * fitted->coverage.axes[cell % states].span));
     measure_hazards(&rollouts, scratch, scales);
     return PRUDENT_OK;
 }

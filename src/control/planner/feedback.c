@@ -39,7 +39,8 @@ static prudent_status measure_slopes(const Fitted *fitted, const Transitions *da
     return PRUDENT_OK;
 }
 
-// Each column of the sketch is what one unit of a value becomes after a decision.
+// The sketch's state is the model's states and then its history, all in ranges of the data. Each of
+// its columns is what one unit of a value, or last of an action, becomes after a decision.
 static prudent_status linearise(const Fitted *fitted, const Transitions *data, Arena *arena,
                                 double *dynamics, prudent_error *error) {
     size_t states = data->states, actions = data->actions, inputs = transition_width(data) - states;
@@ -122,9 +123,8 @@ prudent_status feedback_design(Fitted *fitted, const Transitions *data, Arena *a
                                prudent_error *error) {
     static const double EFFORTS[FEEDBACK_LEVELS] = {3, 0.1, 0.003};
     size_t states = data->states + data->history, actions = data->actions;
-    double *dynamics = arrays_add(&fitted->arrays, "controller/linear_dynamics", ARRAY_DOUBLE,
-                                  SHAPE(states, states + actions));
-    double *gains = arrays_add(&fitted->arrays, "controller/linear_gains", ARRAY_DOUBLE,
+    double *dynamics = ALLOCATE(arena, double, states *(states + actions));
+    double *gains = arrays_add(&fitted->arrays, "controller/gains", ARRAY_DOUBLE,
                                SHAPE(FEEDBACK_LEVELS, actions, states));
     Riccati riccati = {data->states,
                        states,
@@ -138,14 +138,17 @@ prudent_status feedback_design(Fitted *fitted, const Transitions *data, Arena *a
     for (size_t level = 0; level < FEEDBACK_LEVELS; level++)
         regulate(&riccati, MIN(fitted->task.controller.horizon, 200), EFFORTS[level],
                  gains + level * actions * states);
+    for (size_t i = 0; i < FEEDBACK_LEVELS * actions * states; i++) {
+        size_t value = i % states;
+        double span = span_of(fitted, value < data->states ? value : value + actions);
+        gains[i] *= span > 0 ? span_of(fitted, data->states + i / states % actions) / span : 0;
+    }
     return PRUDENT_OK;
 }
 
-prudent_status feedback_open(const Fitted *fitted, Feedback *feedback, prudent_error *error) {
-    size_t states = feedback->states = fitted->model.states + fitted->model.history,
-           actions = fitted->model.actions;
-    TRY(arrays_doubles(&fitted->arrays, "controller/linear_dynamics",
-                       SHAPE(states, states + actions), &feedback->dynamics, error));
-    return arrays_doubles(&fitted->arrays, "controller/linear_gains",
-                          SHAPE(FEEDBACK_LEVELS, actions, states), &feedback->gains, error);
+prudent_status feedback_open(const Fitted *fitted, const double **gains, prudent_error *error) {
+    const Model *model = &fitted->model;
+    return arrays_doubles(&fitted->arrays, "controller/gains",
+                          SHAPE(FEEDBACK_LEVELS, model->actions, model->states + model->history),
+                          gains, error);
 }

@@ -2,15 +2,8 @@
 
 #include "core/random.h"
 
-#include <string.h>
-
 static size_t draws_for_block(const Rollouts *rollouts) {
     return round_up(rollouts->horizon * rollouts->model->actions * rollouts->width, NORMAL_GROUP);
-}
-
-static size_t scratch_for_block(const Rollouts *rollouts) {
-    return 2 * (rollouts->model->states + rollouts->model->history + rollouts->model->actions) *
-           LANES;
 }
 
 // Multiples of an irrational number cover 0 to 1 evenly, however many are taken.
@@ -20,9 +13,9 @@ static double even_share(size_t plan, double irrational) {
 
 // One population must both explore and hold a set point, so it mixes sizes from bold to fine, quick
 // changes with slow ones, and each level of feedback with none.
-static void vary(Noise *noise, const Feedback *feedback) {
+static void vary(Noise *noise, const double *gains) {
     const Rollouts *rollouts = noise->rollouts;
-    size_t cells = rollouts->model->actions * feedback->states;
+    size_t cells = rollouts->model->actions * (rollouts->model->states + rollouts->model->history);
     double horizon = (double)rollouts->horizon;
     for (size_t c = 0; c < rollouts->stride; c++) {
         double correlation_steps = horizon / 20 * pow(10, even_share(c, 0.5698402909980532));
@@ -33,24 +26,23 @@ static void vary(Noise *noise, const Feedback *feedback) {
                                    .early_end = pow(horizon / 2, cut)};
         size_t level = c % (FEEDBACK_LEVELS + 1);
         for (size_t i = 0; level < FEEDBACK_LEVELS && i < cells; i++)
-            noise->gains[i * rollouts->stride + c] = feedback->gains[level * cells + i];
+            rollouts->gains[i * rollouts->stride + c] = gains[level * cells + i];
     }
 }
 
-Noise noise_allocate(const Rollouts *rollouts, const Feedback *feedback, int threads,
-                     Arena *arena) {
-    const Model *model = rollouts->model;
+Noise noise_allocate(const Rollouts *rollouts, const double *gains, int threads, Arena *arena) {
+
     Noise noise = {
         .rollouts = rollouts,
         .white = rollouts->task->controller.planner.search == SEARCH_CEM,
-        .dynamics = feedback->dynamics,
+
         .habits = ALLOCATE(arena, Habit, rollouts->stride),
-        .gains = ALLOCATE(arena, double, model->actions * feedback->states * rollouts->stride),
+
         .draws = ALLOCATE(arena, float, (size_t)threads *draws_for_block(rollouts)),
-        .scratch = ALLOCATE(arena, double, (size_t)threads *scratch_for_block(rollouts)),
+
     };
     if (!arena->exhausted)
-        vary(&noise, feedback);
+        vary(&noise, gains);
     return noise;
 }
 
@@ -63,17 +55,6 @@ static void draw_white(const Rollouts *rollouts, const double *mean, const doubl
             rollouts->plans[i * rollouts->stride + c] = clamp(
                 mean[i] + sd[i] * draw, rollouts->low[i % actions], rollouts->high[i % actions]);
         }
-}
-
-// Adds up `count` rows of LANES values, each times one weight or times a row of them.
-static inline void combine(const double *rows, size_t count, const double *weights, size_t stride,
-                           size_t lane_step, double *restrict sums) {
-    double total[LANES] = {0};
-    for (size_t i = 0; i < count; i++)
-        for (size_t c = 0; c < LANES; c++)
-            total[c] += weights[i * stride + c * lane_step] * rows[i * LANES + c];
-    for (size_t c = 0; c < LANES; c++)
-        sums[c] = clamp(total[c], -1e6, 1e6);
 }
 
 // The habits of LANES plans, laid out for vector instructions.
@@ -104,42 +85,28 @@ static Lanes spread_habits(const Noise *noise, size_t first, bool last) {
     return lanes;
 }
 
-// wander = memory wander + sqrt(1 - memory^2) draw,  plan = mean + amplitude sd wander - gain
-// drift, where drift is how far the sketch says that the state has come from the mean plan's.
+// wander = memory wander + sqrt(1 - memory^2) draw,  plan = mean + amplitude sd wander
 VECTORISED static void draw_shaped(const Noise *noise, const double *mean, const double *sd,
-                                   const float *draws, size_t first, bool last, double *scratch) {
+                                   const float *draws, size_t first, bool last) {
     const Rollouts *rollouts = noise->rollouts;
-    size_t states = rollouts->model->states + rollouts->model->history,
-           actions = rollouts->model->actions;
-    size_t inputs = states + actions, stride = rollouts->stride;
-    double *drift = scratch, *next = drift + inputs * LANES, *wander = next + states * LANES;
-    double correction[LANES];
+    size_t actions = rollouts->model->actions;
     Lanes lanes = spread_habits(noise, first, last);
-    memset(drift, 0, states * LANES * sizeof *drift);
-
-    for (size_t t = 0, i = 0; t < rollouts->horizon; t++) {
-        for (size_t a = 0; a < actions; a++, i++, draws += rollouts->width) {
-            double span = rollouts->coverage->axes[rollouts->model->states + a].span,
-                   scale = span > 0 ? 1 / span : 0;
-            double low = rollouts->low[a], high = rollouts->high[a], centre = mean[i], size = sd[i];
-            double *plan = rollouts->plans + i * stride + first, *own = wander + a * LANES;
-            double *change = drift + (states + a) * LANES;
-            combine(drift, states, noise->gains + a * states * stride + first, stride, 1,
-                    correction);
+    for (size_t a = 0; a < actions; a++) {
+        double wander[LANES] = {0}, low = rollouts->low[a], high = rollouts->high[a];
+        for (size_t t = 0, i = a; t < rollouts->horizon; t++, i += actions) {
+            const float *draw = draws + i * rollouts->width;
+            double *plan = rollouts->plans + i * rollouts->stride + first, centre = mean[i],
+                   size = sd[i];
 #pragma omp simd
             for (size_t c = 0; c < LANES; c++) {
-                double carried = lanes.memory[c] * own[c] + lanes.fresh[c] * draws[c];
+                double carried = lanes.memory[c] * wander[c] + lanes.fresh[c] * draw[c];
                 double reach = lanes.amplitude[c] * MAX(size, lanes.least_sd[c] * (high - low));
                 reach = (double)t >= lanes.from[c] ? reach : 0;
                 reach = (double)t < lanes.until[c] ? reach : 0;
-                own[c] = t == 0 ? draws[c] : carried;
-                plan[c] = clamp(centre + reach * own[c] - span * correction[c], low, high);
-                change[c] = (plan[c] - centre) * scale;
+                wander[c] = t == 0 ? draw[c] : carried;
+                plan[c] = clamp(centre + reach * wander[c], low, high);
             }
         }
-        for (size_t s = 0; s < states; s++)
-            combine(drift, inputs, noise->dynamics + s * inputs, 1, 0, next + s * LANES);
-        memcpy(drift, next, states * LANES * sizeof *drift);
     }
 }
 
@@ -154,6 +121,5 @@ void noise_draw(const Noise *noise, const double *mean, const double *sd, bool l
     if (noise->white)
         draw_white(rollouts, mean, sd, draws, first, random_stream(key, RANDOM_PLANS, block));
     for (size_t lane = 0; !noise->white && lane < rollouts->width; lane += LANES)
-        draw_shaped(noise, mean, sd, draws + lane, first + lane, last,
-                    noise->scratch + (size_t)worker * scratch_for_block(rollouts));
+        draw_shaped(noise, mean, sd, draws + lane, first + lane, last);
 }

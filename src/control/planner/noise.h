@@ -13,14 +13,13 @@ typedef struct {
 typedef struct {
     const Rollouts *rollouts;
     bool white; // truncated white noise of one size, as in PETS
-    const double *dynamics;
+
     Habit *habits;
-    double *gains;   // [actions][states][stride]
-    float *draws;    // for each worker
-    double *scratch; // for each worker
+    float *draws; // for each worker
 } Noise;
 
-Noise noise_allocate(const Rollouts *rollouts, const Feedback *feedback, int threads, Arena *arena);
+// This also gives each plan its level of the `gains`.
+Noise noise_allocate(const Rollouts *rollouts, const double *gains, int threads, Arena *arena);
 
 // Fills one block of the rollouts' plans. `mean` and `sd` are [horizon][actions], and `last` marks
 // the last iteration of several.

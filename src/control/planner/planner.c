@@ -61,11 +61,11 @@ static prudent_status create(const Fitted *fitted, int threads, Arena *arena, vo
     TRY(rollouts_create(fitted, settings->population, planner->threads, arena, rollouts, error));
     work_prepare(planner->threads);
     TRY(restore(planner, &fitted->arrays, error));
-    Feedback feedback;
-    TRY(feedback_open(fitted, &feedback, error));
+    const double *gains = NULL;
+    TRY(feedback_open(fitted, &gains, error));
 
     size_t cells = rollouts->horizon * fitted->model.states;
-    planner->sampler = sampler_allocate(rollouts, &feedback, planner->threads, arena);
+    planner->sampler = sampler_allocate(rollouts, gains, planner->threads, arena);
     planner->ranking = ranking_allocate(rollouts, settings->population, arena);
     planner->chosen = ALLOCATE(arena, double, planner->sampler.length);
     planner->path = ALLOCATE(arena, double, cells);
@@ -108,6 +108,7 @@ static void roll_plan(Planner *planner, const double *plan) {
     for (size_t i = 0; i < planner->sampler.length; i++)
         for (size_t c = 0; c < rollouts->width; c++)
             rollouts->plans[i * rollouts->stride + c] = plan[i];
+    rollouts->reference = NULL;
     work_parallel(1, 1, rollouts_run, rollouts);
 }
 
@@ -141,11 +142,12 @@ static prudent_decision act(void *self, const double *state, const double *param
             rollouts->starts[s * rollouts->stride + c] = state[s];
     rollouts->parameters = parameters;
     planner->ranking.return_scale = 0;
-    sampler_begin(&planner->sampler);
+    sampler_begin(&planner->sampler, state);
 
     uint64_t key = random_key(planner->seed, RANDOM_DECISION, planner->decisions++);
     for (size_t iteration = 0; iteration < planner->sampler.settings->iterations; iteration++) {
         rollouts->key = random_key(key, RANDOM_ITERATION, iteration);
+        sampler_aim(&planner->sampler);
         work_parallel(planner->threads, rollouts->blocks, draw_and_roll_block, planner);
         ranking_update(&planner->ranking, rollouts);
         if (planner->ranking.usable)

@@ -23,6 +23,36 @@ VECTORISED static void fan_out(const Block *block, const double *rows, size_t co
                 particles[r * lanes + lane + c] = rows[block->first + c];
 }
 
+// action = plan - gains (path - reference), which is written back as the plan.
+VECTORISED static void steer(const Block *block, size_t t) {
+    const Rollouts *all = block->all;
+    size_t tracked = block->states + all->model->history, stride = all->stride;
+    double *path = all->paths + t * tracked * stride + block->first;
+    for (size_t i = 0; i < tracked; i++) {
+        const double *values =
+            i >= block->states
+                ? block->work->action + (block->actions + i - block->states) * block->lanes
+            : t == 0 ? block->work->state + i * block->lanes
+                     : block->work->mean + i * block->width;
+        memcpy(path + i * stride, values, block->width * sizeof *path);
+    }
+    for (size_t a = 0; a < block->actions; a++)
+        for (size_t lane = 0; lane < block->width; lane += LANES) {
+            const double *gains = all->gains + a * tracked * stride + block->first + lane;
+            const double *steering = all->steering + block->first + lane;
+            double *restrict plan =
+                all->plans + (t * block->actions + a) * stride + block->first + lane;
+            double change[LANES] = {0}, low = all->low[a], high = all->high[a];
+            for (size_t i = 0; i < tracked; i++)
+                for (size_t c = 0; c < LANES; c++)
+                    change[c] += gains[i * stride + c] * clamp(path[i * stride + lane + c] -
+                                                                   all->reference[t * tracked + i],
+                                                               -1e100, 1e100);
+            for (size_t c = 0; c < LANES; c++)
+                plan[c] = clamp(plan[c] - steering[c] * change[c], low, high);
+        }
+}
+
 // With fewer particles than members, the members take turns from one rollout to the next.
 static void choose_members(const Block *block, size_t t) {
     const Rollouts *all = block->all;
@@ -220,6 +250,8 @@ void rollouts_run(void *context, size_t index, int worker) {
                    rollouts->model->actions};
     begin(&block);
     for (size_t t = 0; t < rollouts->horizon; t++) {
+        if (rollouts->reference)
+            steer(&block, t);
         fan_out(&block, rollouts->plans + t * block.actions * rollouts->stride, block.actions,
                 work->action);
         choose_members(&block, t);

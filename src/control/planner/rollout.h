@@ -20,11 +20,18 @@ typedef struct {
 
     // Set by the caller. Unless said otherwise, arrays are rows of `stride` plans.
     double *starts;           // [states + history]
-    double *plans;            // [horizon][actions]
+    double *plans;            // [horizon][actions], and then `paths`
     const double *parameters; // one for each of the task's
     double *normaliser;       // [horizon][states] numbers: the usual variance
     bool *steered;            // for each state, whether the guard should steer it
     uint64_t key;             // for the particles' draws
+
+    // If there is a reference, each plan's actions are changed as it goes, by its gains times how
+    // far its path is from that. Paths are the mean state and the history before each step.
+    const double *reference; // [horizon][states + history] numbers, or NULL
+    double *gains;           // [actions][states + history]
+    double *steering;        // 1 for a plan whose gains apply, and otherwise 0
+    double *paths;           // [horizon][states + history]
 
     // Results.
     double *returns, *lost; // [particles]: the sum of rewards, and the decisions after termination

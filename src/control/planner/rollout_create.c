@@ -70,18 +70,21 @@ prudent_status rollouts_create(const Fitted *fitted, size_t plans, int threads, 
     size_t *first = ALLOCATE(arena, size_t, groups + 1);
     rollouts->workers = ALLOCATE(arena, RolloutWork, (size_t)threads);
     rollouts->starts = ALLOCATE(arena, double, (states + fitted->model.history) * stride);
-    rollouts->plans = ALLOCATE(arena, double, rollouts->horizon * fitted->model.actions * stride);
+    size_t actions = fitted->model.actions, tracked = states + fitted->model.history;
+    rollouts->plans = ALLOCATE(arena, double, rollouts->horizon *(actions + tracked) * stride);
+    rollouts->gains = ALLOCATE(arena, double, actions *tracked *stride);
     rollouts->normaliser = ALLOCATE(arena, double, rollouts->horizon *states);
     rollouts->steered = ALLOCATE(arena, bool, states);
     rollouts->returns = ALLOCATE(arena, double, rollouts->particles *stride);
     rollouts->lost = ALLOCATE(arena, double, rollouts->particles *stride);
     rollouts->broken = ALLOCATE(arena, bool, stride);
-    double **rows[] = {&rollouts->lowest_reward, &rollouts->omega, &rollouts->excess,
-                       &rollouts->pull, &rollouts->violation};
+    double **rows[] = {&rollouts->steering, &rollouts->lowest_reward, &rollouts->omega,
+                       &rollouts->excess,   &rollouts->pull,          &rollouts->violation};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         *rows[i] = ALLOCATE(arena, double, stride);
     TRY(arena_status(arena, error));
 
+    rollouts->paths = rollouts->plans + rollouts->horizon * actions * stride;
     for (size_t g = 0; g <= groups; g++)
         first[g] = g * rollouts->particles / groups;
     rollouts->spread.first = first;

@@ -4,27 +4,30 @@
 #include "control/planner/noise.h"
 #include "control/planner/ranking.h"
 
-// A plan is `length` = horizon * actions numbers.
+// A plan is `length` = horizon * actions numbers. Its path follows them, up to `size` in all.
 typedef struct {
     const PlannerSettings *settings;
     Rollouts *rollouts;
-    size_t length, elites;
+    size_t length, size, elites;
     size_t updates; // in this decision
     double *mean, *sd;
     double *last_centre; // what the last iteration drew about
-    double *kept; // [most_kept][length]: the best plans so far, best first, to be tried again
+    double *kept;        // [most_kept][size]: the best plans so far, best first, to be tried again
     size_t kept_count, most_kept;
     double *weights;
     Noise noise;
 } Sampler;
 
-Sampler sampler_allocate(Rollouts *rollouts, const Feedback *feedback, int threads, Arena *arena);
+Sampler sampler_allocate(Rollouts *rollouts, const double *gains, int threads, Arena *arena);
 
 // Forgets the warm start.
 void sampler_reset(Sampler *sampler);
 
-// Widens the distribution again for a new decision.
-void sampler_begin(Sampler *sampler);
+// Widens the distribution again for a new decision, from a state and its history.
+void sampler_begin(Sampler *sampler, const double *state);
+
+// Tells the rollouts what to steer toward in the next iteration.
+void sampler_aim(const Sampler *sampler);
 
 // Fills one block of the rollouts' plans.
 void sampler_draw(const Sampler *sampler, size_t block, int worker);
