@@ -34,7 +34,7 @@ def second_order(stiffness: float, damping: float) -> Dynamics:
     return step
 
 
-SPRING, SERVO, UPRIGHT = second_order(8, 1.5), second_order(0, 1), second_order(-3, 0.5)
+SPRING, SERVO, UPRIGHT = second_order(5.5, 2), second_order(0, 1), second_order(-3, 0.5)
 
 
 class Rig(NamedTuple):
@@ -58,7 +58,7 @@ RIGS = {
     "short log of a spring": Rig(SPRING, rows=200),
     "spring by position, with history": Rig(SPRING, sees=1, history=3),
     "servo under feedback, with steps": Rig(SERVO, gains=(0.6, 0.2), excitation=0.6, pushes=0.03),
-    "upright under feedback, with steps": Rig(UPRIGHT, gains=(1.2, 0.4), excitation=0.9),
+    "upright under feedback, with steps": Rig(UPRIGHT, gains=(1.2, 0.4), excitation=1.2),
     "delayed servo, with history": Rig(SERVO, delay=2, gains=(0.4, 0.2), excitation=0.4, history=3),
     "delayed heater": Rig(heater, sees=1, delay=6),
     "delayed servo": Rig(SERVO, delay=2, gains=(0.4, 0.2), excitation=0.4),

@@ -63,9 +63,10 @@ typedef struct {
 #define VARIANCE_SPAN 1.6487213F
 
 // With z = (mean - target) / SD, the loss is weight * (z^2 + ln variance). A `balanced` one is that
-// of Student's t with n degrees, times the SD held constant:
-// weight * SD * ((n + 1) ln(1 + z^2 / n) + ln variance).
-#define TAIL_DEGREES 6.0F
+// of Student's t with 6 degrees, times the SD held constant:
+// weight * SD * (7 ln(1 + z^2 / 4.6) + ln variance). With 4.6, normal noise gets its true SD.
+#define TAIL_POWER 7.0F
+#define TAIL_WIDTH 4.6F
 
 typedef struct {
     const float *mean, *raw, *target, *weight;

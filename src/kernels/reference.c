@@ -107,8 +107,7 @@ static void loss_gradient(const LossRow *row, size_t lanes) {
         float gate = sigmoid(row->raw[i] - MAX_LOG_VARIANCE);
         float variance = MIN_VARIANCE + VARIANCE_SPAN * gate, miss = row->mean[i] - row->target[i];
         float weight = row->weight[i] * (row->balanced ? sqrtf(variance) : 1) / variance;
-        float pull =
-            row->balanced ? (TAIL_DEGREES + 1) / (TAIL_DEGREES + miss * miss / variance) : 1;
+        float pull = row->balanced ? TAIL_POWER / (TAIL_WIDTH + miss * miss / variance) : 1;
         row->mean_delta[i] = weight * 2 * pull * miss;
         row->raw_delta[i] =
             weight * (1 - pull * miss * miss / variance) * VARIANCE_SPAN * gate * (1 - gate);

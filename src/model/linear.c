@@ -4,38 +4,6 @@
 
 enum { MOST_ROWS = 20000 };
 
-static double residual(Matrix table, Matrix weights, size_t row, size_t state) {
-    double miss = AT(table, row, weights.rows + state);
-    for (size_t f = 0; f < weights.rows; f++)
-        miss -= AT(table, row, f) * AT(weights, f, state);
-    return miss;
-}
-
-// A shove that the log does not record misses by far more than the rest, and under feedback it
-// drags the actions' weights with it. Each row is weighted by 1 / (1 + (worst miss / 3 RMS)^2).
-static prudent_status refit_without_outliers(Matrix table, Matrix weights, Arena *arena,
-                                             prudent_error *error) {
-    Matrix weighted = matrix_allocate(arena, table.rows, table.columns);
-    TRY(arena_status(arena, error));
-
-    for (int pass = 0; pass < 3; pass++) {
-        double squares[MAX_STATES] = {0};
-        for (size_t row = 0; row < table.rows; row++)
-            for (size_t s = 0; s < weights.columns; s++)
-                squares[s] += square(residual(table, weights, row, s)) / (double)table.rows;
-        matrix_copy(weighted, table);
-        for (size_t row = 0; row < table.rows; row++) {
-            double worst = 0;
-            for (size_t s = 0; s < weights.columns; s++)
-                if (squares[s] > 0)
-                    worst = MAX(worst, square(residual(table, weights, row, s)) / squares[s]);
-            vector_scale(matrix_row(weighted, row), 1 / sqrt(1 + worst / 9), table.columns);
-        }
-        TRY(regression_fit(weighted, true, weights, NULL, error));
-    }
-    return PRUDENT_OK;
-}
-
 prudent_status linear_fit(const Scaling *scaling, const Transitions *data, const size_t *rows,
                           size_t count, bool careful, Matrix weights, prudent_error *error) {
     Arena arena = {0};
@@ -55,7 +23,7 @@ prudent_status linear_fit(const Scaling *scaling, const Transitions *data, const
     if (!status)
         status = regression_fit(table, careful, weights, NULL, error);
     if (!status && careful)
-        status = refit_without_outliers(table, weights, &arena, error);
+        status = regression_resist_outliers(table, weights, NULL, error);
     arena_free(&arena);
     return status;
 }

@@ -95,3 +95,41 @@ prudent_status regression_fit(Matrix rows, bool shrink, Matrix weights, double *
     arena_free(&arena);
     return status;
 }
+
+static double residual(Matrix rows, Matrix weights, size_t row, size_t output) {
+    double miss = AT(rows, row, weights.rows + output);
+    for (size_t i = 0; i < weights.rows; i++)
+        miss -= AT(rows, row, i) * AT(weights, i, output);
+    return miss;
+}
+
+// Each row is weighted by 1 / (1 + (its worst miss / 3 RMS)^2).
+static void weigh_rows(Matrix rows, Matrix weights, double *squares, Matrix weighted) {
+    for (size_t o = 0; o < weights.columns; o++) {
+        squares[o] = 0;
+        for (size_t row = 0; row < rows.rows; row++)
+            squares[o] += square(residual(rows, weights, row, o)) / (double)rows.rows;
+    }
+    matrix_copy(weighted, rows);
+    for (size_t row = 0; row < rows.rows; row++) {
+        double worst = 0;
+        for (size_t o = 0; o < weights.columns; o++)
+            if (squares[o] > 0)
+                worst = MAX(worst, square(residual(rows, weights, row, o)) / squares[o]);
+        vector_scale(matrix_row(weighted, row), 1 / sqrt(1 + worst / 9), rows.columns);
+    }
+}
+
+prudent_status regression_resist_outliers(Matrix rows, Matrix weights, double *unexplained,
+                                          prudent_error *error) {
+    Arena arena = {0};
+    Matrix weighted = matrix_allocate(&arena, rows.rows, rows.columns);
+    double *squares = ALLOCATE(&arena, double, weights.columns);
+    prudent_status status = arena_status(&arena, error);
+    for (int pass = 0; !status && pass < 3; pass++) {
+        weigh_rows(rows, weights, squares, weighted);
+        status = regression_fit(weighted, true, weights, unexplained, error);
+    }
+    arena_free(&arena);
+    return status;
+}

@@ -8,3 +8,9 @@
 // out. `unexplained`, unless NULL, takes each output's mean squared error on those stretches.
 prudent_status regression_fit(Matrix rows, bool shrink, Matrix weights, double *unexplained,
                               prudent_error *error);
+
+// Refits `weights` with shrinking, and with little heed to rows that they miss by far. A shove that
+// a log does not record is such a row, and under feedback it would drag the actions' weights with
+// it.
+prudent_status regression_resist_outliers(Matrix rows, Matrix weights, double *unexplained,
+                                          prudent_error *error);

@@ -57,6 +57,61 @@ static void measure_effects(OpenLoop *loop, size_t action, double nudge, double 
     loop->nudges[action] = 0;
 }
 
+// Rows of the features at a window's start, but with each action's mean over it; a 1; and the
+// changes over the window. Returns how many.
+static size_t tabulate_windows(const Task *task, const Scaling *scaling, const Transitions *data,
+                               size_t steps, float *features, Matrix table) {
+    size_t count = 0, every = MAX(steps, data->count / table.rows + 1);
+    for (size_t first = 0; first < data->count && count < table.rows; first += every) {
+        if (transitions_reach(data, first, NULL, steps) < steps)
+            continue;
+        double *cell = matrix_row(table, count++);
+        for (size_t row = first; row < first + steps; row++) {
+            const double *state = transition_state(data, row);
+            scaling_features(scaling, state, transition_action(data, row), 1, 1, features);
+            for (size_t f = 0; f < scaling->features; f++) {
+                bool is_action =
+                    f >= feature_count(task) && f < feature_count(task) + data->actions;
+                cell[f] += is_action ? features[f] / (double)steps : row == first ? features[f] : 0;
+            }
+            for (size_t s = 0; s < data->states; s++)
+                cell[scaling->features + 1 + s] += transition_next(data, row)[s] - state[s];
+        }
+        cell[scaling->features] = 1;
+    }
+    return count;
+}
+
+// Feedback on a noisy reading can turn the sign of a fit at a short step, and every member shares
+// the mistake. The noise averages out of a whole window, so a fit to those is a second opinion.
+static prudent_status seek_contradictions(const Task *task, const Scaling *scaling,
+                                          const Transitions *data, size_t steps, Arena *arena,
+                                          ActionFindings *findings, prudent_error *error) {
+    Matrix table =
+        matrix_allocate(arena, MIN(data->count, MOST_ROWS), scaling->features + 1 + data->states);
+    Matrix weights = matrix_allocate(arena, scaling->features + 1, data->states);
+    float *features = ALLOCATE(arena, float, scaling->features);
+    TRY(arena_status(arena, error));
+    table.rows = tabulate_windows(task, scaling, data, steps, features, table);
+    if (table.rows < 5 * weights.rows)
+        return PRUDENT_OK;
+    double unexplained[MAX_STATES];
+    TRY(regression_fit(table, true, weights, NULL, error));
+    TRY(regression_resist_outliers(table, weights, unexplained, error));
+    for (size_t a = 0; a < data->actions; a++) {
+        size_t feature = action_feature(task, a, 0), agreeing = 0, opposing = 0;
+        double spread =
+            summarise(table.at + feature, table.rows, table.stride).sd * findings[a].freedom;
+        for (size_t s = 0; s < data->states; s++) {
+            double weight = AT(weights, feature, s);
+            if (square(weight * spread) * (double)table.rows > 16 * unexplained[s])
+                *(weight * findings[a].effects[s] < 0 ? &opposing : &agreeing) += 1;
+        }
+        findings[a].contradicted = opposing && !agreeing;
+    }
+    return PRUDENT_OK;
+}
+
 prudent_status actions_examine(const Task *task, const Model *model, const Arrays *arrays,
                                const Transitions *data, size_t steps, const Scores *held_out,
                                Arena *arena, ActionFindings *findings, prudent_error *error) {
@@ -89,7 +144,7 @@ prudent_status actions_examine(const Task *task, const Model *model, const Array
                     MAX(found->evidence, sizes[(t - 1) * data->states + s] * free_part / noise);
             }
     }
-    return PRUDENT_OK;
+    return seek_contradictions(task, &scaling, data, steps, arena, findings, error);
 }
 
 // Rows of the model's features, then older actions, a 1 and the changes. Returns how many.

@@ -5,9 +5,10 @@
 
 typedef struct {
     bool moved;
-    double freedom;  // the share of its SD that the states and the other actions do not explain
-    double evidence; // its effect, in standard errors of a fit to that free part
-    double *effects; // on each state, of one unit more for all of the steps
+    double freedom;    // the share of its SD that the states and the other actions do not explain
+    double evidence;   // its effect, in standard errors of a fit to that free part
+    bool contradicted; // a fit over whole windows finds that it works the other way
+    double *effects;   // on each state, of one unit more for all of the steps
 } ActionFindings;
 
 // Signs that actions go on working after the past that the model sees.

@@ -6,7 +6,7 @@
 static const double ERROR_OVER_HOLD[] = {0.3, 0.85};
 static const double LATE_SHARE[] = {0.2, 0.5};
 static const double MISSED_BY_BAND[] = {0.3, 0.6};
-static const double LEAST_EVIDENCE[] = {10, 3};
+static const double LEAST_EVIDENCE[] = {12, 6};
 static const double LEAST_FREEDOM[] = {0.05, 0.01};
 static const double MOST_OUTSIDE = 0.25, MOST_OVER_LINEAR = 1.5;
 enum { FEWEST_TO_TRUST = 50 };
@@ -140,6 +140,15 @@ static void judge_actions(const Judge *judge) {
             note(judge, PRUDENT_VERDICT_DOUBT,
                  arena_format(judge->arena, "%s never moved, so its effect is unknown.", name),
                  excite);
+        else if (found->contradicted)
+            note(judge, PRUDENT_VERDICT_REJECT,
+                 arena_format(
+                     judge->arena,
+                     "The model has %s working one way, and a fit over %zu steps at a time the "
+                     "other. Feedback on a noisy reading can turn the sign at a short step.",
+                     name, judge->evidence->step),
+                 "Raise dt to several rows of the log, or record one in which the action takes "
+                 "random steps of its own.");
         else if (follows)
             note(judge, MAX(bound, faint),
                  arena_format(

@@ -89,8 +89,9 @@ TEST(a_running_normaliser_adapts_and_a_frozen_one_does_not) {
     double uncertainty[2], action = 0;
     for (int running = 0; running < 2; running++) {
         prudent_controller *controller =
-            TROLLEY_WITH(running ? "controller.normaliser=running" : "controller.normaliser=frozen",
-                         "controller.guard=false");
+            make_controller(TROLLEY, OVERRIDES(running ? "controller.normaliser=running"
+                                                       : "controller.normaliser=frozen",
+                                               "controller.guard=false", "model.linear=false"));
         for (int i = 0; i < 100; i++)
             uncertainty[running] =
                 prudent_controller_act(controller, (double[]){40, 0}, &action).uncertainty;

@@ -48,7 +48,7 @@ static double plain_loss(const Network *network, const double *parameters, const
             double *sd = &held_sds[i * STATES + s], miss = sums[s] - batch->target[s * LANES + i];
             *sd = *sd ? *sd : exp(log_variance / 2);
             double squared = miss * miss * exp(-log_variance);
-            loss += *sd * ((balanced ? 7 * log1p(squared / 6) : squared) + log_variance) /
+            loss += *sd * ((balanced ? 7 * log1p(squared / 4.6) : squared) + log_variance) /
                     (EXAMPLES * STATES);
         }
     }

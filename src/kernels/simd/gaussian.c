@@ -17,7 +17,7 @@ void KERNEL(loss_gradient)(const LossRow *row, size_t lanes) {
         vfloat weight = vf_load(row->weight + i) * (row->balanced ? vf_sqrt(precision) : precision);
         vfloat pull = vf_all(1);
         if (row->balanced)
-            pull *= (TAIL_DEGREES + 1) / (TAIL_DEGREES + miss * miss * precision);
+            pull *= TAIL_POWER / (TAIL_WIDTH + miss * miss * precision);
         vf_store(row->mean_delta + i, weight * 2.0F * pull * miss);
         vf_store(row->raw_delta + i, weight * (1.0F - pull * miss * miss * precision) *
                                          VARIANCE_SPAN * gate * (1.0F - gate));

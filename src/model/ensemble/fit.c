@@ -122,8 +122,10 @@ static prudent_status fit(const FitInput *input, Arrays *arrays, Arena *arena,
                        error));
     TRY(model_assess(input, arrays, error));
 
-    // Once they have been judged, the held-out rows need not go to waste.
-    for (size_t m = 0; training->network.shortcut.outputs && m < settings->members; m++)
+    // Once they have been judged, the held-out rows need not go to waste. A refit has that from the
+    // last fit.
+    bool adds_unseen = training->network.shortcut.outputs && !input->previous;
+    for (size_t m = 0; adds_unseen && m < settings->members; m++)
         start_add_unseen(training, &ensemble.members[m]);
     return ensemble_store(&training->network, settings->members, ensemble.members[0].kept, arrays,
                           error);
