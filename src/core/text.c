@@ -4,6 +4,7 @@
 
 #include <locale.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +36,32 @@ int text_format(char *text, size_t size, const char *format, ...) {
     return length;
 }
 
+// Logs are mostly short decimals. Their digits and their power of ten are both exact as doubles, so
+// one division rounds as strtod would, several times faster.
+static bool scan_short_decimal(const char *text, const char **end, double *value) {
+    static const double POWERS[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const char *at = text + (*text == '-'), *point = NULL;
+    int64_t whole = 0;
+    size_t digits = 0;
+    for (; digits < COUNT_OF(POWERS) && (text_is_digit(*at) || (*at == '.' && !point)); at++)
+        if (*at == '.')
+            point = at;
+        else {
+            whole = 10 * whole + (*at - '0');
+            digits++;
+        }
+    if (*at || digits == 0 || digits == COUNT_OF(POWERS))
+        return false;
+    *value = (*text == '-' ? -1 : 1) * ((double)whole / POWERS[point ? at - point - 1 : 0]);
+    *end = at;
+    return true;
+}
+
 double text_scan_number(const char *text, const char **end) {
+    double quick = 0;
+    if (scan_short_decimal(text, end, &quick))
+        return quick;
     char *stop = NULL;
     double value = strtod_l(text, &stop, c_locale());
     *end = stop;

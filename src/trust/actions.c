@@ -1,13 +1,12 @@
 #include "trust/actions.h"
 
-#include "data/observer.h"
 #include "model/open_loop.h"
 #include "model/regression.h"
-#include "model/scaling.h"
+#include "trust/contradiction.h"
 
 #include <string.h>
 
-enum { MOST_ROWS = 5000, EFFECT_WINDOWS = 4 * WINDOWS, LATER_STEPS = 8 };
+enum { MOST_ROWS = 5000, EFFECT_WINDOWS = 4 * WINDOWS };
 
 // An action's own past is left out: one that is held for a while is not thereby feedback.
 static prudent_status measure_freedom(const Task *task, const Scaling *scaling,
@@ -57,61 +56,6 @@ static void measure_effects(OpenLoop *loop, size_t action, double nudge, double 
     loop->nudges[action] = 0;
 }
 
-// Rows of the features at a window's start, but with each action's mean over it; a 1; and the
-// changes over the window. Returns how many.
-static size_t tabulate_windows(const Task *task, const Scaling *scaling, const Transitions *data,
-                               size_t steps, float *features, Matrix table) {
-    size_t count = 0, every = MAX(steps, data->count / table.rows + 1);
-    for (size_t first = 0; first < data->count && count < table.rows; first += every) {
-        if (transitions_reach(data, first, NULL, steps) < steps)
-            continue;
-        double *cell = matrix_row(table, count++);
-        for (size_t row = first; row < first + steps; row++) {
-            const double *state = transition_state(data, row);
-            scaling_features(scaling, state, transition_action(data, row), 1, 1, features);
-            for (size_t f = 0; f < scaling->features; f++) {
-                bool is_action =
-                    f >= feature_count(task) && f < feature_count(task) + data->actions;
-                cell[f] += is_action ? features[f] / (double)steps : row == first ? features[f] : 0;
-            }
-            for (size_t s = 0; s < data->states; s++)
-                cell[scaling->features + 1 + s] += transition_next(data, row)[s] - state[s];
-        }
-        cell[scaling->features] = 1;
-    }
-    return count;
-}
-
-// Feedback on a noisy reading can turn the sign of a fit at a short step, and every member shares
-// the mistake. The noise averages out of a whole window, so a fit to those is a second opinion.
-static prudent_status seek_contradictions(const Task *task, const Scaling *scaling,
-                                          const Transitions *data, size_t steps, Arena *arena,
-                                          ActionFindings *findings, prudent_error *error) {
-    Matrix table =
-        matrix_allocate(arena, MIN(data->count, MOST_ROWS), scaling->features + 1 + data->states);
-    Matrix weights = matrix_allocate(arena, scaling->features + 1, data->states);
-    float *features = ALLOCATE(arena, float, scaling->features);
-    TRY(arena_status(arena, error));
-    table.rows = tabulate_windows(task, scaling, data, steps, features, table);
-    if (table.rows < 5 * weights.rows)
-        return PRUDENT_OK;
-    double unexplained[MAX_STATES];
-    TRY(regression_fit(table, true, weights, NULL, error));
-    TRY(regression_resist_outliers(table, weights, unexplained, error));
-    for (size_t a = 0; a < data->actions; a++) {
-        size_t feature = action_feature(task, a, 0), agreeing = 0, opposing = 0;
-        double spread =
-            summarise(table.at + feature, table.rows, table.stride).sd * findings[a].freedom;
-        for (size_t s = 0; s < data->states; s++) {
-            double weight = AT(weights, feature, s);
-            if (square(weight * spread) * (double)table.rows > 16 * unexplained[s])
-                *(weight * findings[a].effects[s] < 0 ? &opposing : &agreeing) += 1;
-        }
-        findings[a].contradicted = opposing && !agreeing;
-    }
-    return PRUDENT_OK;
-}
-
 prudent_status actions_examine(const Task *task, const Model *model, const Arrays *arrays,
                                const Transitions *data, size_t steps, const Scores *held_out,
                                Arena *arena, ActionFindings *findings, prudent_error *error) {
@@ -144,78 +88,5 @@ prudent_status actions_examine(const Task *task, const Model *model, const Array
                     MAX(found->evidence, sizes[(t - 1) * data->states + s] * free_part / noise);
             }
     }
-    return seek_contradictions(task, &scaling, data, steps, arena, findings, error);
-}
-
-// Rows of the model's features, then older actions, a 1 and the changes. Returns how many.
-static size_t tabulate(const Task *task, const Scaling *scaling, const Transitions *data,
-                       float *features, Matrix table) {
-    size_t count = 0, run = 0, every = data->count / table.rows + 1, history = task->data.history;
-    size_t first = feature_count(task), back = history + LATER_STEPS;
-    for (size_t row = 0; row < data->count; row++) {
-        run = transition_follows(data, row) ? run + 1 : 0;
-        if (run < back || row % every != 0 || count == table.rows)
-            continue;
-        const double *state = transition_state(data, row);
-        double *cell = matrix_row(table, count++);
-        scaling_features(scaling, state, transition_action(data, row), 1, 1, features);
-        for (size_t f = 0; f < scaling->features; f++)
-            *cell++ = features[f];
-        for (size_t lag = history + 1; lag <= back; lag++)
-            for (size_t a = 0; a < data->actions; a++)
-                *cell++ =
-                    (transition_action(data, row - lag)[a] - scaling->feature_mean[first + a]) *
-                    scaling->feature_scale[first + a];
-        *cell++ = 1;
-        for (size_t s = 0; s < data->states; s++)
-            *cell++ = transition_next(data, row)[s] - state[s];
-    }
-    return count;
-}
-
-// Compares the weights on older actions with those on the ones that the model sees.
-static Delay weigh_delay(const Task *task, Matrix weights, size_t features, size_t state) {
-    size_t actions = task->action.count, history = task->data.history;
-    double seen = 0, late[LATER_STEPS] = {0}, total = 0;
-    for (size_t a = 0; a < actions; a++) {
-        for (size_t lag = 0; lag <= history; lag++)
-            seen += square(AT(weights, action_feature(task, a, lag), state));
-        for (size_t k = 0; k < LATER_STEPS; k++) {
-            late[k] += square(AT(weights, features + k * actions + a, state));
-            total += square(AT(weights, features + k * actions + a, state));
-        }
-    }
-    Delay delay = {total > 0 ? total / (seen + total) : 0, history};
-    for (double left = total; left > 0.1 * total && delay.history < history + LATER_STEPS;)
-        left -= late[delay.history++ - history];
-    return delay;
-}
-
-prudent_status delay_examine(const Task *task, const Arrays *arrays, const Transitions *data,
-                             Arena *arena, Delay *delay, prudent_error *error) {
-    Scaling scaling;
-    TRY(scaling_open(task, arrays, &scaling, error));
-    size_t older = LATER_STEPS * data->actions, inputs = scaling.features + older + 1;
-    Matrix table = matrix_allocate(arena, MIN(data->count + 1, MOST_ROWS), inputs + data->states);
-    Matrix weights = matrix_allocate(arena, inputs, data->states);
-    Matrix unused = matrix_allocate(arena, inputs, data->states);
-    float *features = ALLOCATE(arena, float, scaling.features);
-    TRY(arena_status(arena, error));
-    *delay = (Delay){0};
-    table.rows = tabulate(task, &scaling, data, features, table);
-    if (table.rows < 2 * inputs)
-        return PRUDENT_OK;
-
-    // Only where older actions really help to predict are their weights more than noise.
-    double with[MAX_STATES], without[MAX_STATES];
-    TRY(regression_fit(table, true, weights, with, error));
-    matrix_clear(matrix_columns(table, scaling.features, older));
-    TRY(regression_fit(table, true, unused, without, error));
-    for (size_t s = 0; s < data->states; s++) {
-        Delay found = weigh_delay(task, weights, scaling.features, s);
-        bool helps = with[s] < (0.97 - 4 / sqrt((double)table.rows)) * without[s];
-        if (helps && found.late_share > delay->late_share)
-            *delay = found;
-    }
-    return PRUDENT_OK;
+    return contradictions_seek(task, &scaling, data, steps, arena, findings, error);
 }

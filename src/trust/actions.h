@@ -11,15 +11,6 @@ typedef struct {
     double *effects;   // on each state, of one unit more for all of the steps
 } ActionFindings;
 
-// Signs that actions go on working after the past that the model sees.
-typedef struct {
-    double late_share; // of their effect
-    size_t history;    // that would see most of it
-} Delay;
-
 prudent_status actions_examine(const Task *task, const Model *model, const Arrays *arrays,
                                const Transitions *data, size_t steps, const Scores *held_out,
                                Arena *arena, ActionFindings *findings, prudent_error *error);
-
-prudent_status delay_examine(const Task *task, const Arrays *arrays, const Transitions *data,
-                             Arena *arena, Delay *delay, prudent_error *error);

@@ -3,6 +3,7 @@
 
 #include "model/scores.h"
 #include "trust/actions.h"
+#include "trust/delay.h"
 
 typedef struct {
     const Task *task;

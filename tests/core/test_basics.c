@@ -35,6 +35,11 @@ TEST(numbers_survive_being_text) {
         double value = random_normal(&random) * pow(10, 30 * random_normal(&random)), back = 0;
         assert_true(text_to_number(text_from_number(value).text, &back));
         assert_near(back, value, 0);
+
+        char text[64];
+        text_format(text, sizeof text, "%.*f", i % 17, random_normal(&random) * pow(10, i % 5));
+        assert_true(text_to_number(text, &back));
+        assert_near(back, strtod(text, NULL), 0);
     }
     assert_string_equal(text_from_number(0.1).text, "0.1");
 }

@@ -4,6 +4,12 @@
 
 enum { MOST_CHECKED = 512, MOST_UNROLLED = 32 };
 
+// Unless `epochs` asks for whole passes, training could not get through more than a million
+// examples.
+static size_t example_stride(const Training *training) {
+    return training->early_stopping ? training->data->count / 1000000 + 1 : 1;
+}
+
 static void split(const Training *training, Holdout holdout, Member *member) {
     const Transitions *data = training->data;
     member->held_out_count = transitions_held_out(data, holdout, MOST_CHECKED, member->held_out);
@@ -16,7 +22,7 @@ static void split(const Training *training, Holdout holdout, Member *member) {
             (uint8_t)(goes_on ? MIN(member->reach[row + 1] + 1U, training->unrolled) : 1);
         later_held = held;
     }
-    for (size_t row = 0; row < data->count; row++)
+    for (size_t row = 0; row < data->count; row += example_stride(training))
         if (!transition_held_out(data, row, holdout))
             member->trained_on[member->training_count++] = row;
 }
@@ -24,7 +30,7 @@ static void split(const Training *training, Holdout holdout, Member *member) {
 Member member_create(const Training *training, Holdout holdout, Random random, float *kept,
                      Arena *arena) {
     const Network *network = &training->network;
-    size_t count = training->data->count;
+    size_t count = training->data->count, most = count / example_stride(training) + 1;
     Member member = {
         .adam = {ALLOCATE(arena, float, network->size), ALLOCATE(arena, float, network->size),
                  ALLOCATE(arena, float, network->size), 0, (float)training->weight_decay},
@@ -32,8 +38,8 @@ Member member_create(const Training *training, Holdout holdout, Random random, f
                                 training->unrolled, round_up(training->batch, LANES), arena),
         .random = random,
         .reach = ALLOCATE(arena, uint8_t, count),
-        .trained_on = ALLOCATE(arena, size_t, count),
-        .sample = ALLOCATE(arena, size_t, count),
+        .trained_on = ALLOCATE(arena, size_t, most),
+        .sample = ALLOCATE(arena, size_t, most),
         .linear_effects = ALLOCATE(arena, double, training->task->action.count * network->states),
         .held_out = ALLOCATE(arena, size_t, MOST_CHECKED),
     };
