@@ -88,7 +88,9 @@ def score(name: str, seed: int, settings: Settings | None = None) -> Any:
         }
         (folder / "task.yaml").write_text(json.dumps(task))
         changes = {**rig.settings, **(settings or {})}
-        prudent("run", folder / "task.yaml", "--seed", seed, "--out", folder / "out", settings=changes)
+        prudent(
+            "run", folder / "task.yaml", "--seed", seed, "--out", folder / "out", settings=changes
+        )
         return prudent("check", folder / "out", "--data", rest, "--steps", rig.steps)
 
 

@@ -27,7 +27,7 @@ class Prudent:
             errors="replace",
             timeout=280,
         )
-        assert done.returncode == status, done.stderr
+        assert status in (None, done.returncode), done.stderr
         return done
 
     def json(self, *words, **settings):

@@ -45,6 +45,17 @@ static DecimalMark evident_mark(const char *text) {
     return DECIMAL_AUTO;
 }
 
+// The bytes of a space of any width, or an apostrophe, that stands before three digits.
+static size_t group_gap(const char *text) {
+    static const char *const GAPS[] = {" ", "'", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89"};
+    for (size_t i = 0; i < COUNT_OF(GAPS); i++) {
+        size_t length = strlen(GAPS[i]);
+        if (strncmp(text, GAPS[i], length) == 0 && strspn(text + length, DIGITS) == 3)
+            return length;
+    }
+    return 0;
+}
+
 Cell cell_number(const char *text, DecimalMark mark) {
     if (!*text)
         return (Cell){.kind = CELL_BLANK};
@@ -63,9 +74,11 @@ Cell cell_number(const char *text, DecimalMark mark) {
     char decimal = used == DECIMAL_COMMA ? ',' : '.', group = used == DECIMAL_COMMA ? '.' : ',';
     char plain[128] = {typeset || *text == '-' ? '-' : '+'};
     size_t length = 1;
-    bool grouped = starts_grouped(digits, group);
+    bool grouped = starts_grouped(digits, group), spaced = strspn(digits, DIGITS) <= 3;
     for (const char *c = digits; *c; c++) {
         grouped &= *c != decimal;
+        spaced &= *c != decimal;
+        c += spaced ? group_gap(c) : 0;
         if (length + 1 == sizeof plain || (*c == group && !(grouped && strspn(c + 1, DIGITS) == 3)))
             return (Cell){.kind = CELL_TEXT};
         if (*c != group)
@@ -200,6 +213,7 @@ TimeUnit cell_time_unit(const char *text) {
         [TIME_NS] = " ns nsec nanos nanosecond nanoseconds ",
         [TIME_MIN] = " min mins minute minutes ",
         [TIME_H] = " h hr hrs hour hours ",
+        [TIME_D] = " d day days ",
     };
     size_t end = strlen(text);
     while (end > 0 && strchr(")] .", text[end - 1]))
@@ -209,7 +223,7 @@ TimeUnit cell_time_unit(const char *text) {
         begin--;
     char word[32];
     text_format(word, sizeof word, " %.*s ", (int)MIN(end - begin, 20), text + begin);
-    for (TimeUnit unit = TIME_S; unit <= TIME_H && end > begin; unit++)
+    for (TimeUnit unit = TIME_S; unit <= TIME_D && end > begin; unit++)
         if (strcasestr(NAMES[unit], word))
             return unit;
     return TIME_AUTO;

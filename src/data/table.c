@@ -136,6 +136,12 @@ static prudent_status add_row(Reader *reader, bool is_break) {
     return PRUDENT_OK;
 }
 
+// #N/A, #DIV/0! and the like start as a comment does.
+static bool is_spreadsheet_error(const char *text) {
+    size_t letters = *text == '#' ? strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0;
+    return letters && text[1 + letters] && strchr("/!?", text[1 + letters]);
+}
+
 // Gives the next row that holds anything, or one with no fields at the end of the file.
 static prudent_status next_row(Reader *reader) {
     Fields *row = &reader->row;
@@ -151,8 +157,7 @@ static prudent_status next_row(Reader *reader) {
         if (reader->lines.place.line <= reader->layout.header_line)
             continue;
 
-        // A spreadsheet's #N/A starts like a comment.
-        if (!row->open && strncmp(line.text, "#N/A", 4) != 0 && line_uncomment(&line))
+        if (!row->open && !is_spreadsheet_error(line.text) && line_uncomment(&line))
             continue;
         reader->place = row->open ? reader->place : reader->lines.place;
         TRY(fields_split(row, line, reader->place, reader->error));
@@ -191,6 +196,14 @@ static prudent_status check_whole(const Reader *reader, bool timed) {
     Place place = {.file = reader->lines.place.file};
     if (!reader->table->count)
         return FAIL_AT(reader->error, place, "the log has no rows of numbers");
+    for (size_t i = 0; i < reader->table->width; i++) {
+        size_t row = 0;
+        while (row < reader->table->count && !isfinite(table_row(reader->table, row)[i]))
+            row++;
+        if (row == reader->table->count && !reader->columns[i].lenient)
+            return FAIL_AT(reader->error, place, "%s has no numbers in it",
+                           heading_of(reader, reader->columns[i].field).text);
+    }
     const char *unused = layout_unused_time(&reader->layout, reader->columns, reader->table->width);
     if (!timed && unused)
         return FAIL_AT(reader->error, place,

@@ -39,19 +39,21 @@ static void put_oldest_first(Table *table) {
 
 // No log is thousands of years long, so a huge time counts from the epoch in a smaller unit.
 static double seconds_in_unit(TimeUnit unit, double first_time) {
-    static const double SECONDS[] = {1, 1, 1e-3, 1e-6, 1e-9, 60, 3600};
+    static const double SECONDS[] = {1, 1, 1e-3, 1e-6, 1e-9, 60, 3600, 86400};
     if (unit == TIME_AUTO && first_time > 1e11)
         unit = first_time > 1e17 ? TIME_NS : first_time > 1e14 ? TIME_US : TIME_MS;
     return SECONDS[unit];
 }
 
-static void count_seconds(Table *table, TimeUnit unit) {
+// Returns the first time, as it was logged.
+static double count_seconds(Table *table, TimeUnit unit) {
     double first = NAN;
     for (size_t row = 0; row < table->count; row++) {
         double *time = row_time(table, row);
         first = isnan(first) ? *time : first;
         *time = (*time - first) * seconds_in_unit(unit, first);
     }
+    return first;
 }
 
 // Rows that give every column a new value at the same time, unlike those of separate topics.
@@ -107,6 +109,12 @@ static prudent_status find_period(const Table *table, Place place, double *perio
     return PRUDENT_OK;
 }
 
+// Whether a number has about two digits.
+static bool is_round(double value) {
+    double digits = value / pow(10, floor(log10(value)) - 1);
+    return fabs(digits - round(digits)) < 1e-3 * digits;
+}
+
 prudent_status timeline_arrange(Table *table, TimeUnit unit, Place place, double *period,
                                 LogCounts *counts, prudent_error *error) {
     put_oldest_first(table);
@@ -117,7 +125,16 @@ prudent_status timeline_arrange(Table *table, TimeUnit unit, Place place, double
                        "is too coarse; give the seconds a row in data.period instead",
                        clashes, table->count);
     timeline_fill(table, counts);
-    count_seconds(table, unit);
+    double first = count_seconds(table, unit);
     drop_repeats(table, counts);
-    return find_period(table, place, period, error);
+    TRY(find_period(table, place, period, error));
+
+    // A spreadsheet's dates are days since 1900, and a rig's period is a round number of seconds.
+    if (unit == TIME_AUTO && first > 32000 && first < 73000 && !is_round(*period) &&
+        is_round(*period * 86400))
+        return FAIL_AT(
+            error, place,
+            "times such as %.10g could be a spreadsheet's dates; set data.time_unit to d, or to s",
+            first);
+    return PRUDENT_OK;
 }

@@ -109,7 +109,7 @@ const Setting SETTINGS[] = {
     {"data.time", SETTING_TEXT, AT(data.time),
      .help = "The time column. By default, one called `time`, `t` or `timestamp`."},
     {"data.time_unit", SETTING_CHOICE, AT(data.time_unit), .fallback = "auto",
-     .choices = "auto s ms us ns min h",
+     .choices = "auto s ms us ns min h d",
      .help = "The time column's unit. `auto` is the one that the log states, or else seconds."},
     {"data.period", SETTING_NUMBER, AT(data.period), POSITIVE,
      .help = "Seconds a row, if there is no time column. With neither, a row is one decision."},

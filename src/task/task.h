@@ -73,7 +73,7 @@ typedef struct {
     NamedNumbers sensor_sd;
 } PlantSettings;
 
-typedef enum { TIME_AUTO, TIME_S, TIME_MS, TIME_US, TIME_NS, TIME_MIN, TIME_H } TimeUnit;
+typedef enum { TIME_AUTO, TIME_S, TIME_MS, TIME_US, TIME_NS, TIME_MIN, TIME_H, TIME_D } TimeUnit;
 typedef enum { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA } DecimalMark;
 
 typedef struct {

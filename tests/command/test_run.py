@@ -111,7 +111,7 @@ def test_a_collected_log_gives_the_model_that_collecting_does(prudent):
 
 def test_paths_are_relative_to_the_task_and_logs_are_not_joined(prudent):
     for name in ["a", "b"]:
-        rows = "".join(f"{k},{(k - 1) ** 2 % 7},{k**2 % 7}\n" for k in range(21))
+        rows = "".join(f"{k},{(k - 1) ** 3 % 23},{k**3 % 23}\n" for k in range(21))
         prudent.write(f"rig/{name}.csv", "t,x,u\n" + rows)
     task = "state: [x]\naction: {u: {min: 0, max: 2}}\nreward: x\ndata: {files: [a.csv, b.csv]}"
     summary = prudent.json("run", prudent.write("rig/task.yaml", task), model__steps=50)

@@ -40,6 +40,8 @@ TEST(files_as_people_save_them_give_the_same_transitions) {
         "time,x,u\r0,1.5,1\r0.5,-2.25,2\r1,1000.5,3\r",
         "time;x;u\n0;1,5;1\n0,5;\xE2\x88\x92"
         "2,25;2\n1;1.000,5;3\n",
+        "time;x;u\n0;1,5;1\n0,5;-2,25;2\n1;1\xC2\xA0"
+        "000,5;3\n",
         "time,x,u\n0,\"1.5\",1\n0.5,-2.25,2\n1,\"1,000.5\",3\n",
         "u\tnote\tx (mm)\tt [ms]\n1\t\"two\nlines\"\t1.5\t0\n2\t\t-2.25\t500\n3\t\t1000.5\t1000\n",
         "Log of x and u at some time\n  time   x (mm)   u\n  0   1.5  1\n 0.5  -2.25  2\n 1 1000.5 "
@@ -143,6 +145,9 @@ TEST(a_bad_or_ambiguous_log_is_named_with_its_place) {
         {"t,x,u\n0,1,1\n0,2,1\n0,3,1\n1,4,1\n", "", "too coarse"},
         {"t,x,u\n0,1,1\n50,2,1\n", "dt: 0.05", "rows are 50 s apart"},
         {"t,x,u\n12:30,1,1\n", "", "not a number or a time"},
+        {"x,u\n1,\n2,\n", "", "column 2 ('u') has no numbers"},
+        {"x,u\n1,1\n#DIV/0!,1\n", "", "log.csv:3: column 1 ('x') holds '#DIV/0!'"},
+        {"t,x,u\n45352,1,1\n45352.000011574,2,1\n", "", "a spreadsheet's dates"},
         {"x,u\n", "", "no rows of numbers"},
         {"", "", "the log is empty"},
         {"1,2\n", "data: {columns: {x: 1, u: 3}}", "no row has numbers in all"},
