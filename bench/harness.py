@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,14 @@ def prudent(*words: object, settings: Settings | None = None) -> Any:
     if done.returncode != REJECTED:
         done.check_returncode()
     return json.loads(done.stdout)
+
+
+def measure(line: list[str]) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    began = time.perf_counter()
+    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    usage = os.wait4(process.pid, 0)[2]
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
 def read_columns(path: Path) -> dict[str, list[float]]:

@@ -4,14 +4,11 @@ python3 bench/reading.py [--rows N]
 """
 
 import argparse
-import os
 import random
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from harness import command, print_header, print_row
+from harness import command, measure, print_header, print_row
 
 TASK = """
 state: [x, v]
@@ -32,14 +29,6 @@ def write_log(path: Path, rows: int, number: str, unused: int) -> None:
     with path.open("w") as file:
         print("time,x,v,u" + "".join(f",other{i}" for i in range(unused)), file=file)
         file.writelines(f"{row / 1000:.3f},{block[row % 10000]}\n" for row in range(rows))
-
-
-def measure(line: list[str]) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    began = time.perf_counter()
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
 def main() -> None:

@@ -37,8 +37,8 @@ VECTORISED static void apply(Operation operation, const double *a, const double 
     case OP_LESS: EACH(a[i] < b[i] ? 1.0 : 0.0);
     case OP_LESS_EQUAL: EACH(a[i] <= b[i] ? 1.0 : 0.0);
     case OP_EQUAL: EACH(a[i] == b[i] ? 1.0 : 0.0);
-    case OP_AND: EACH((a[i] != 0) & (b[i] != 0) ? 1.0 : 0.0);
-    case OP_OR: EACH((a[i] != 0) | (b[i] != 0) ? 1.0 : 0.0);
+    case OP_AND: EACH(((a[i] != 0) & (b[i] != 0)) ? 1.0 : 0.0);
+    case OP_OR: EACH(((a[i] != 0) | (b[i] != 0)) ? 1.0 : 0.0);
     case OP_WHERE: EACH(a[i] != 0 ? b[i] : c[i]);
     }
 }

@@ -50,11 +50,12 @@ prudent_status plant_resolve_dt(Task *task, prudent_error *error) {
     if (!isnan(task->dt))
         return PRUDENT_OK;
     bool needed = task->plant.rate.count > 0;
-    const Definitions *lists[] = {&task->plant.let, &task->plant.next};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list]->count; i++)
-            needed |= formula_reads(&lists[list]->items[i].expression.formula, OP_PARAMETER,
-                                    task->parameters.count);
+    for (size_t i = 0; i < task->plant.let.count + task->plant.next.count; i++) {
+        const Definition *formula = i < task->plant.let.count
+                                        ? &task->plant.let.items[i]
+                                        : &task->plant.next.items[i - task->plant.let.count];
+        needed |= formula_reads(&formula->expression.formula, OP_PARAMETER, task->parameters.count);
+    }
     if (needed)
         return FAIL_AT(error, task_place(task, "plant"), "this plant needs dt, the seconds a step");
     task->dt = 1;

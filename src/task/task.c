@@ -113,7 +113,7 @@ double task_fallback(const Task *task, size_t action) {
 }
 
 size_t task_formula_scratch(const Task *task) {
-    const Definitions *lists[] = {&task->plant.let, &task->plant.next, &task->plant.rate};
+    const Definitions lists[] = {task->plant.let, task->plant.next, task->plant.rate};
     size_t most = formula_scratch(&task->reward.formula);
     most = MAX(most, formula_scratch(&task->terminate.formula));
     most = MAX(most, formula_scratch(&task->data.keep.formula));
@@ -122,8 +122,8 @@ size_t task_formula_scratch(const Task *task) {
     for (size_t i = 0; i < task->derived.count; i++)
         most = MAX(most, formula_scratch(&task->derived.items[i].formula.formula));
     for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list]->count; i++)
-            most = MAX(most, formula_scratch(&lists[list]->items[i].expression.formula));
+        for (size_t i = 0; i < lists[list].count; i++)
+            most = MAX(most, formula_scratch(&lists[list].items[i].expression.formula));
     return most;
 }
 

@@ -79,8 +79,8 @@ static double sign(double x) {
 }
 
 // Writes a random formula, and works out its values with the C library as it goes.
-static void invent(Random *random, int depth, Buffer *text,
-                   double *values) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static void invent(Random *random, int depth, Buffer *text, double *values) {
     static const char *const NAMES[] = {"sin", "cos", "tanh", "abs", "sign", "atan2", "min", "max"};
     static double (*const UNARY[])(double) = {sin, cos, tanh, fabs, sign};
     static double (*const BINARY[])(double, double) = {atan2, fmin, fmax};

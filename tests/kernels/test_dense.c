@@ -107,7 +107,8 @@ TEST(the_variance_is_bounded_as_in_pets) {
     for (size_t set = 0; kernels_available(set); set++) {
         kernels_available(set)->noise_sd(raw, COUNT, sd);
         for (size_t i = 0; i < COUNT; i++)
-            assert_near(2 * log(sd[i]), -10 + softplus(10.5 - softplus(0.5 - raw[i])), 3e-6);
+            assert_near(2 * log((double)sd[i]), -10 + softplus(10.5 - softplus(0.5 - raw[i])),
+                        3e-6);
     }
 }
 

@@ -39,7 +39,7 @@ static double plain_loss(const Network *network, const double *parameters, const
                          bool balanced, double *held_sds) {
     double loss = 0;
     for (size_t i = 0; i < EXAMPLES; i++) {
-        double features[FEATURES], sums[WIDEST] = {0};
+        double features[WIDEST] = {0}, sums[WIDEST] = {0};
         for (size_t f = 0; f < FEATURES; f++)
             features[f] = batch->values[0][f * LANES + i];
         plain_forward(network, parameters, features, sums);

@@ -56,7 +56,7 @@ TEST(gradients_through_angles_and_history_agree_with_finite_differences) {
     make_data(&random);
     size_t width = scaling.features + STATES;
     float *examples = ALLOCATE(&arena, float, data->count *width);
-    uint8_t reach[ROWS];
+    uint8_t reach[ROWS] = {0};
     for (size_t row = 0; row < data->count; row++) {
         const double *state = transition_state(data, row);
         scaling_features(&scaling, state, transition_action(data, row), 1, 1,

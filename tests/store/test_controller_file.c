@@ -25,7 +25,7 @@ TEST(a_damaged_file_is_refused_or_is_the_same_controller) {
     assert_ok(prudent_controller_set(controller, "target", 0.125, &test_error));
     assert_ok(controller_bytes(controller, &bytes, &test_error));
     assert_ok(load(bytes.data, bytes.size, &again));
-    assert_non_null(memmem(again.data, again.size, "target: 0.125", 13));
+    assert_true(again.data && memmem(again.data, again.size, "target: 0.125", 13));
 
     Random random = {9, 0};
     for (int trial = 0; trial < 300; trial++) {

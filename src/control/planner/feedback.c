@@ -83,8 +83,8 @@ static void let_actions_help(const Riccati *riccati, double effort) {
                 column[i] += cost[i * states + j] * riccati->dynamics[j * inputs + a];
             curvature += riccati->dynamics[i * inputs + a] * column[i];
         }
-        for (size_t i = 0; i < states * states; i++)
-            cost[i] -= column[i / states] * column[i % states] / curvature;
+        for (size_t i = 0; i < states; i++)
+            vector_add(cost + i * states, -column[i] / curvature, column, states);
     }
 }
 
@@ -138,11 +138,14 @@ prudent_status feedback_design(Fitted *fitted, const Transitions *data, Arena *a
     for (size_t level = 0; level < FEEDBACK_LEVELS; level++)
         regulate(&riccati, MIN(fitted->task.controller.horizon, 200), EFFORTS[level],
                  gains + level * actions * states);
-    for (size_t i = 0; i < FEEDBACK_LEVELS * actions * states; i++) {
-        size_t value = i % states;
-        double span = span_of(fitted, value < data->states ? value : value + actions);
-        gains[i] *= span > 0 ? span_of(fitted, data->states + i / states % actions) / span : 0;
-    }
+
+    // From ranges of the data to the user's units.
+    for (size_t level = 0; level < FEEDBACK_LEVELS; level++)
+        for (size_t a = 0; a < actions; a++)
+            for (size_t i = 0; i < states; i++) {
+                double span = span_of(fitted, i < data->states ? i : i + actions);
+                *gains++ *= span > 0 ? span_of(fitted, data->states + a) / span : 0;
+            }
     return PRUDENT_OK;
 }
 

@@ -108,7 +108,7 @@ static prudent_status prepare(const FitInput *input, Arrays *arrays, Arena *aren
 static prudent_status fit(const FitInput *input, Arrays *arrays, Arena *arena,
                           prudent_error *error) {
     const EnsembleSettings *settings = &input->task->model.ensemble;
-    Ensemble ensemble = {.training = {input->task, input->data}};
+    Ensemble ensemble = {.training = {.task = input->task, .data = input->data}};
     const Training *training = &ensemble.training;
     TRY(prepare(input, arrays, arena, &ensemble, error));
 
