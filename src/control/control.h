@@ -18,7 +18,7 @@ typedef struct {
 } Fitted;
 
 // The bounds that a controller keeps an action within. The guard narrows them to the data. A policy
-// has no guard, but holds an action that the data never moved, since the model is blind to it.
+// without it still holds an action that the data never moved, since the model is blind to it.
 static inline void fitted_action_range(const Fitted *fitted, size_t action, double *min,
                                        double *max) {
     const Task *task = &fitted->task;

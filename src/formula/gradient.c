@@ -276,11 +276,13 @@ static void node_backward(const FormulaTape *tape, size_t n) {
     }
 }
 
-void formula_backward(const FormulaTape *tape, double *const *slopes) {
+void formula_backward(const FormulaTape *tape, const double *weights, double *const *slopes) {
     size_t count = tape->values.columns, last = tape->formula->count - 1;
     matrix_clear(tape->adjoints);
     for (size_t i = 0; i < count; i++)
-        AT(tape->adjoints, last, i) = isfinite(AT(tape->values, last, i)) ? 1 : 0;
+        AT(tape->adjoints, last, i) = !isfinite(AT(tape->values, last, i)) ? 0
+                                      : weights                            ? weights[i]
+                                                                           : 1;
     for (size_t n = last + 1; n-- > 0;) {
         const FormulaNode *node = &tape->formula->nodes[n];
         if (node->operation == OP_INPUT)

@@ -28,5 +28,6 @@ const double *formula_record(const FormulaTape *tape, const double *const *input
                              const double *parameters);
 
 // Writes into `slopes[slot]`, for each input that the formula reads, the derivatives of the sum of
-// the recorded values. Values and slopes that are not finite count as flat.
-void formula_backward(const FormulaTape *tape, double *const *slopes);
+// the recorded values, each times its weight, or 1 if NULL. Values and slopes that are not finite
+// count as flat.
+void formula_backward(const FormulaTape *tape, const double *weights, double *const *slopes);

@@ -15,6 +15,12 @@ typedef struct {
     double *noise_sd;     // may be NULL
 } Prediction;
 
+// A loss's derivatives by the rows of a Prediction, laid out as those are.
+typedef struct {
+    const double *change, *noise_sd; // the second may be NULL
+    double *state, *action;          // added to
+} Sensitivity;
+
 typedef struct Model Model;
 struct Model {
     size_t states, actions, history, members;
@@ -23,6 +29,13 @@ struct Model {
     // Gives finite results for any finite input. `scratch` is aligned, and has `scratch_bytes`.
     void (*predict)(const Model *model, size_t member, const Prediction *rows, void *scratch);
     size_t scratch_bytes;
+
+    // Carries derivatives back through a prediction, of whose rows it reads only the inputs. `work`
+    // is one thread's memory from `pull_back_work`. Both are NULL for a kind that cannot.
+    void (*pull_back)(const Model *model, size_t member, const Prediction *rows,
+                      const Sensitivity *by, void *work);
+    void *(*pull_back_work)(const Model *model, Arena *arena);
+
     const void *self; // the kind's own data
 };
 

@@ -21,6 +21,22 @@ void fill_features(const bool *is_angle, Matrix states, Matrix features) {
             matrix_copy(matrix_rows(features, row, 1), matrix_rows(states, s, 1));
 }
 
+VECTORISED void add_angle_slope(Matrix waves, Matrix by_waves, double *restrict slopes) {
+    for (size_t i = 0; i < waves.columns; i++)
+        slopes[i] += AT(by_waves, 0, i) * AT(waves, 1, i) - AT(by_waves, 1, i) * AT(waves, 0, i);
+}
+
+void features_pull_back(const bool *is_angle, Matrix features, Matrix by_features,
+                        Matrix by_states) {
+    for (size_t s = 0, row = 0; s < by_states.rows; row += 1 + is_angle[s++])
+        if (is_angle[s])
+            add_angle_slope(matrix_rows(features, row, 2), matrix_rows(by_features, row, 2),
+                            matrix_row(by_states, s));
+        else
+            vector_add(matrix_row(by_states, s), 1, matrix_row(by_features, row),
+                       by_states.columns);
+}
+
 // Movement at the level of rounding is none.
 static double real_sd(Summary summary) {
     return summary.sd > 1e-13 * fabs(summary.mean) ? summary.sd : 0;
@@ -100,4 +116,29 @@ VECTORISED void scaling_features(const Scaling *scaling, const double *state, co
     }
     for (size_t a = 0; a < scaling->actions; a++)
         standardise(scaling, feature++, action + a * stride, count, features);
+}
+
+VECTORISED void scaling_pull_back(const Scaling *scaling, const float *features,
+                                  const float *by_features, const double *factors, size_t stride,
+                                  size_t count, double *by_state, double *by_action) {
+    for (size_t slot = 0, feature = 0; slot < scaling->states + scaling->actions; slot++) {
+        bool is_state = slot < scaling->states, is_angle = is_state && scaling->is_angle[slot];
+        double *slopes =
+            is_state ? by_state + slot * stride : by_action + (slot - scaling->states) * stride;
+        double waves[2 * SCALING_BLOCK], by_waves[2 * SCALING_BLOCK];
+        for (size_t part = 0; part <= is_angle; part++, feature++) {
+            double scale = scaling->feature_scale[feature], mean = scaling->feature_mean[feature];
+            double sd = scale > 0 ? 1 / scale : 0;
+            for (size_t i = 0; i < count; i++) {
+                double value = features[feature * count + i],
+                       slope = scale * factors[i] * by_features[feature * count + i];
+                waves[part * count + i] = mean + sd * value;
+                by_waves[part * count + i] = fabs(value) < WILDEST ? slope : 0;
+            }
+        }
+        if (is_angle)
+            add_angle_slope(matrix_of(waves, 2, count), matrix_of(by_waves, 2, count), slopes);
+        else
+            vector_add(slopes, 1, by_waves, count);
+    }
 }

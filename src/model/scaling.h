@@ -28,6 +28,13 @@ static inline size_t action_feature(const Task *task, size_t action, size_t lag)
 // Writes the first rows of `features`, in the user's units, for each column of `states`.
 void fill_features(const bool *is_angle, Matrix states, Matrix features);
 
+// slopes += the derivatives by angles, from those by the two rows of their sines and cosines.
+void add_angle_slope(Matrix waves, Matrix by_waves, double *slopes);
+
+// The reverse of fill_features: adds to the derivatives by the states.
+void features_pull_back(const bool *is_angle, Matrix features, Matrix by_features,
+                        Matrix by_states);
+
 // The most particles that scaling_features takes at once.
 enum { SCALING_BLOCK = 48 };
 
@@ -40,3 +47,9 @@ prudent_status scaling_open(const Task *task, const Arrays *arrays, Scaling *sca
 // From rows of states and actions, `stride` apart, to [features][count].
 void scaling_features(const Scaling *scaling, const double *state, const double *action,
                       size_t stride, size_t count, float *features);
+
+// The reverse, from derivatives by those features, which are multiplied by each particle's factor:
+// adds to those by the states and the actions.
+void scaling_pull_back(const Scaling *scaling, const float *features, const float *by_features,
+                       const double *factors, size_t stride, size_t count, double *by_state,
+                       double *by_action);

@@ -194,8 +194,9 @@ const Setting SETTINGS[] = {
                           "policy with a plant, it is an episode, up to 200."},
     {"controller.guard", SETTING_CHOICE, AT(controller.guard), .fallback = "auto",
      .choices = "auto false true",
-     .help = "Keep plans within the states and actions that the data covers. `auto` is `true` "
-             "for a planner that does not learn online. `outside_data` is reported either way."},
+     .help = "Keep within the states and actions that the data covers. `auto` is `true` "
+             "without `learn`, but for a policy under a GP, which has no guard. "
+             "`outside_data` is reported either way."},
     {"controller.deadline", SETTING_REFUSED, .help = "deadlines are not enforced yet"},
     {PLANNER(search, SETTING_CHOICE), .fallback = "icem", .choices = "icem cem mppi",
      .help = "How plans are searched. `cem` is the method of PETS."},
@@ -255,6 +256,8 @@ const Setting SETTINGS[] = {
              "helps only if this is on."},
     {POLICY(starts, SETTING_COUNT), .fallback = "8", .min = 1, .max = 256,
      .help = "The most Gaussians that a wide start is split into."},
+    {POLICY(particles, SETTING_COUNT), .fallback = "64", .min = 1, .max = 4096,
+     .help = "Rollouts through an ensemble, rounded up to a multiple of 16 for each member."},
     {POLICY(optimizer, SETTING_CHOICE), .fallback = "lbfgs", .choices = "lbfgs adam",
      .help = "What improves the policy."},
     {POLICY(epochs, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 1e6,

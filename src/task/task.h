@@ -145,7 +145,7 @@ typedef enum { FORM_RBF, FORM_LINEAR } PolicyForm;
 
 typedef struct {
     PolicyForm form;
-    size_t basis, starts, rounds, restarts, epochs;
+    size_t basis, starts, particles, rounds, restarts, epochs;
     LIST_OF(Goal) goal;
     int propagate_noise; // true or false
     Optimizer optimizer;
@@ -287,6 +287,7 @@ static inline size_t task_decisions(const Task *task) {
 }
 
 static inline bool task_is_guarded(const Task *task) {
-    bool usually = task->controller.kind == CONTROLLER_PLANNER && !task->learn.episodes;
+    bool able = task->controller.kind == CONTROLLER_PLANNER || task->model.kind == MODEL_ENSEMBLE;
+    bool usually = able && !task->learn.episodes;
     return task->controller.guard == SWITCH_AUTO ? usually : task->controller.guard == SWITCH_ON;
 }

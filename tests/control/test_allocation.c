@@ -82,6 +82,7 @@ TEST(a_planner_allocates_nothing_while_acting) {
 
 TEST(a_policy_allocates_nothing_while_acting) {
     assert_acts_without_allocating(OVERRIDES(SMALL_POLICY));
+    assert_acts_without_allocating(OVERRIDES(PARTICLE_POLICY));
 }
 
 int main(void) {

@@ -3,12 +3,17 @@
 #include "control/policy/starts.h"
 #include "support/tasks.h"
 
-#define POLICY(...) make_controller(TROLLEY, OVERRIDES(SMALL_POLICY, __VA_ARGS__))
+// The tests in the first group run under a GP, and again over an ensemble.
+static bool over_ensemble;
+#define POLICY_OVERRIDES(...)                                                                      \
+    (over_ensemble ? OVERRIDES(PARTICLE_POLICY, __VA_ARGS__) : OVERRIDES(SMALL_POLICY, __VA_ARGS__))
+#define POLICY(...) make_controller(TROLLEY, POLICY_OVERRIDES(__VA_ARGS__))
 
-// From x = -1 alone, with the whole default search, which a constraint needs.
+// From x = -1 alone, with the whole default search, which a constraint needs. Data from there
+// barely reaches the target, so the guard would stop short.
 #define THOROUGH(...)                                                                              \
     POLICY("start={x: {mean: -1, sd: 0.02}, v: 0}", "controller.epochs=auto",                      \
-           "controller.rounds=auto", __VA_ARGS__)
+           "controller.rounds=auto", "controller.guard=false", __VA_ARGS__)
 
 typedef struct {
     double end, furthest, fastest;
@@ -66,6 +71,17 @@ TEST(a_policy_keeps_clear_of_termination) {
     assert_near(trip.end, 0.5, 0.1);
 }
 
+TEST(a_budget_that_cannot_be_met_is_reported_at_each_decision) {
+    for (int reachable = 0; reachable <= 1; reachable++) {
+        prudent_controller *controller = POLICY(reachable ? "hazards.low={when: x < -9, budget: 0}"
+                                                          : "hazards.low={when: x < 9, budget: 0}");
+        double u = 0;
+        assert_int_equal(prudent_controller_act(controller, (double[]){0, 0}, &u).outcome,
+                         reachable ? PRUDENT_OUTCOME_OK : PRUDENT_OUTCOME_INFEASIBLE);
+        prudent_controller_free(controller);
+    }
+}
+
 static void reward_by_callback(void *user, const prudent_batch *batch, const double *const *next,
                                double *reward) {
     (void)user;
@@ -74,7 +90,7 @@ static void reward_by_callback(void *user, const prudent_batch *batch, const dou
 }
 
 TEST(a_reward_callback_is_followed) {
-    Task task = read_task(TROLLEY, OVERRIDES(SMALL_POLICY, "controller.starts=1"));
+    Task task = read_task(TROLLEY, POLICY_OVERRIDES("controller.starts=1"));
     prudent_task_set_callbacks(&task, (prudent_callbacks){.reward = reward_by_callback});
     prudent_result *result = NULL;
     assert_ok(prudent_run(&task, &(prudent_options){.threads = 1}, &result, &test_error));
@@ -154,9 +170,15 @@ int main(void) {
         cmocka_unit_test(a_policy_keeps_clear_of_termination),
         cmocka_unit_test(a_reward_callback_is_followed),
         cmocka_unit_test(a_loaded_policy_acts_identically_and_is_searched_again_for_a_new_target),
+        cmocka_unit_test(a_budget_that_cannot_be_met_is_reported_at_each_decision),
+    };
+    const struct CMUnitTest gp_tests[] = {
         cmocka_unit_test(actions_keep_bounds_of_zero_and_uncertainty_grows_away_from_the_data),
         cmocka_unit_test(a_wide_start_is_split_and_keeps_its_mean_and_variance),
         cmocka_unit_test(the_planner_works_over_a_gp),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed =
+        cmocka_run_group_tests(gp_tests, NULL, NULL) + cmocka_run_group_tests(tests, NULL, NULL);
+    over_ensemble = true;
+    return failed + cmocka_run_group_tests(tests, NULL, NULL);
 }

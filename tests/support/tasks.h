@@ -23,3 +23,6 @@ const char *write_scratch(const char *name, const char *text);
 #define SMALL_POLICY                                                                               \
     "data.collect=60", "model={kind: gp}",                                                         \
         "controller={kind: policy, horizon: 25, basis: 8, starts: 2, rounds: 2, epochs: 40}"
+
+// The same policy, over TROLLEY's ensemble.
+#define PARTICLE_POLICY "controller={kind: policy, horizon: 25, basis: 8, rounds: 2, epochs: 40}"

@@ -1,5 +1,6 @@
 // From a task, its data and its model to a search, and from the search's result to stored arrays.
 #include "control/policy/costs.h"
+#include "control/policy/particles/particles.h"
 #include "control/policy/policy.h"
 #include "control/policy/rollout.h"
 #include "control/policy/search.h"
@@ -31,22 +32,28 @@ typedef struct {
     Matrix sample; // [rows][slots]
     Costs costs;
     Starts starts;
+    double low[MAX_ACTIONS], high[MAX_ACTIONS];
+    bool steered[MAX_STATES];
     Affine mirror;
     PolicySearch search;
     SearchResult result;
 } Builder;
 
-static prudent_status resolve_horizon(Builder *self) {
+// Resolves the horizon, and which states the guard steers.
+static prudent_status measure_response(Builder *self) {
     Task *task = self->task;
     if (!task->controller.horizon && task_has_plant(task))
         task->controller.horizon = MIN(task_decisions(task), LONGEST_EPISODE);
-    if (task->controller.horizon)
+    if (task->controller.horizon && !task_is_guarded(task))
         return PRUDENT_OK;
     size_t horizon = 0;
     uint8_t steered[MAX_STATES];
     TRY(response_measure(self->fitted, self->input->data, &self->arena, &horizon, steered,
                          self->error));
-    task->controller.horizon = MAX(horizon, SHORTEST_HORIZON);
+    for (size_t s = 0; s < task->state.count; s++)
+        self->steered[s] = steered[s];
+    if (!task->controller.horizon)
+        task->controller.horizon = MAX(horizon, SHORTEST_HORIZON);
     return PRUDENT_OK;
 }
 
@@ -108,16 +115,12 @@ static Objective *match_moments(Builder *self) {
     const Gp *gp = self->fitted->model.self;
     size_t states = task->state.count, actions = task->action.count, risks = budget_count(task);
     size_t *features = ALLOCATE(&self->arena, size_t, feature_count(task));
-    double *low = ALLOCATE(&self->arena, double, actions);
-    double *high = ALLOCATE(&self->arena, double, actions);
     Term **terms = costs_terms(&self->costs, &self->arena);
     if (self->arena.exhausted)
         return NULL;
     for (size_t s = 0, d = 0, wave = states; s < states; s++)
         for (int part = 0; part <= task->is_angle[s]; part++)
             features[d++] = task->is_angle[s] ? wave++ : s;
-    for (size_t a = 0; a < actions; a++)
-        fitted_action_range(self->fitted, a, &low[a], &high[a]);
     RolloutProblem problem = {
         .states = states,
         .actions = actions,
@@ -125,8 +128,8 @@ static Objective *match_moments(Builder *self) {
         .horizon = task->controller.horizon,
         .is_angle = task->is_angle,
         .features = features,
-        .low = low,
-        .high = high,
+        .low = self->low,
+        .high = self->high,
         .model = &gp->posterior,
         .noise_variance = task->controller.policy.propagate_noise ? gp->noise_variance : NULL,
         .start_count = self->starts.count,
@@ -137,6 +140,25 @@ static Objective *match_moments(Builder *self) {
         .ended_cost = self->costs.ended_cost,
     };
     return rollout_create(&self->arena, &problem);
+}
+
+static Objective *follow_particles(Builder *self) {
+    const Task *task = self->task;
+    ParticleProblem problem = {
+        .costs = &self->costs,
+        .model = &self->fitted->model,
+        .starts = &self->starts,
+        .low = self->low,
+        .high = self->high,
+        .basis = self->result.law.basis.count,
+        .horizon = task->controller.horizon,
+        .particles = task->controller.policy.particles,
+        .noisy = task->controller.policy.propagate_noise,
+        .key = random_key(task->seed, RANDOM_PARTICLES, self->input->data->count),
+        .guard = task_is_guarded(task) ? &self->fitted->coverage : NULL,
+        .steered = self->steered,
+    };
+    return particles_create(&self->arena, &problem);
 }
 
 // An earlier policy of another shape, or an earlier planner, is simply not resumed.
@@ -163,7 +185,8 @@ static prudent_status pose_search(Builder *self) {
     size_t threads = MIN((size_t)input->options->threads, search_width(settings->restarts));
     Objective **objectives = ALLOCATE(&self->arena, Objective *, threads);
     for (size_t k = 0; objectives && k < threads; k++)
-        objectives[k] = match_moments(self);
+        objectives[k] =
+            self->task->model.kind == MODEL_GP ? match_moments(self) : follow_particles(self);
     double staying = 0;
     for (size_t k = 0; k < self->starts.count; k++)
         staying += costs_of_staying(&self->costs, self->starts.items[k].mean, &self->arena);
@@ -216,7 +239,9 @@ static prudent_status build(Builder *self) {
     PolicySettings *settings = &self->task->controller.policy;
     if (!settings->epochs)
         settings->epochs = settings->optimizer == OPTIMIZER_ADAM ? ADAM_EPOCHS : LBFGS_EPOCHS;
-    TRY(resolve_horizon(self));
+    for (size_t a = 0; a < task->action.count; a++)
+        fitted_action_range(self->fitted, a, &self->low[a], &self->high[a]);
+    TRY(measure_response(self));
     TRY(take_sample(self));
     TRY(costs_open(task, data, &self->arena, &self->costs, self->error));
     TRY(starts_choose(task, data, &self->arena, &self->starts, self->error));

@@ -54,7 +54,6 @@ static prudent_status measure_reward(Costs *costs, const Transitions *data, Aren
                                      prudent_error *error) {
     const Task *task = costs->task;
     double *scratch = ALLOCATE(arena, double, task_formula_scratch(task));
-    costs->nudges = ALLOCATE(arena, double, extra_slot(task));
     TRY(arena_status(arena, error));
     double best = INFINITY, worst = -INFINITY;
     for (size_t row = 0; row < data->count; row++) {
@@ -69,19 +68,22 @@ static prudent_status measure_reward(Costs *costs, const Transitions *data, Aren
     costs->ended_cost = fmax(worst, 0);
     double range = (task->terminate.formula.count ? costs->ended_cost : worst) - best;
     costs->step_cost = range > 0 ? range : worst != 0 ? fabs(worst) : 1;
-    for (size_t slot = 0; slot < extra_slot(task); slot++) {
-        Summary column = summarise(transition_state(data, 0) + slot, data->count, extra_slot(task));
-        costs->nudges[slot] = 1e-5 * column.sd + 1e-11 * fabs(column.mean) + 1e-100;
-    }
     return PRUDENT_OK;
 }
 
 prudent_status costs_open(const Task *task, const Transitions *data, Arena *arena, Costs *costs,
                           prudent_error *error) {
-    *costs = (Costs){task, task_parameters(task, arena),
-                     .budgets = ALLOCATE(arena, double, budget_count(task)), .step_cost = 1,
-                     .ended_cost = 1};
+    *costs = (Costs){task,
+                     task_parameters(task, arena),
+                     .budgets = ALLOCATE(arena, double, budget_count(task)),
+                     .step_cost = 1,
+                     .ended_cost = 1,
+                     .nudges = ALLOCATE(arena, double, extra_slot(task))};
     TRY(goal_open(costs, data, arena, error));
+    for (size_t slot = 0; slot < extra_slot(task); slot++) {
+        Summary column = summarise(transition_state(data, 0) + slot, data->count, extra_slot(task));
+        costs->nudges[slot] = 1e-5 * column.sd + 1e-11 * fabs(column.mean) + 1e-100;
+    }
     if (!costs->weights.rows)
         TRY(measure_reward(costs, data, arena, error));
     if (!isnan(task->controller.policy.termination_penalty))
@@ -105,30 +107,37 @@ double costs_of_staying(const Costs *costs, const double *state, Arena *arena) {
     return isfinite(cost) ? cost : costs->worst_cost;
 }
 
-// A callback gives no slopes, so they are central differences.
-static void sample_callback(void *context, const double *const *inputs, size_t count,
-                            double *values, double *const *slopes) {
-    const Costs *costs = context;
+void costs_differences(const Costs *costs, SlotFunction *function, void *context,
+                       const double *const *inputs, size_t count, double *scratch,
+                       double *const *slopes) {
     size_t slots = extra_slot(costs->task);
     const double *moved[MOST_SLOTS];
     memcpy(moved, inputs, slots * sizeof *moved);
     for (size_t slot = 0; slot < slots; slot++) {
         double *slope = slopes[slot], nudge = costs->nudges[slot];
         moved[slot] = slope;
-        for (size_t i = 0; i < count; i++)
-            slope[i] = inputs[slot][i] - nudge;
-        task_reward(costs->task, moved, costs->parameters, count, NULL, values);
-        for (size_t i = 0; i < count; i++) {
-            slope[i] = inputs[slot][i] + nudge;
+        for (size_t side = 0; side < 2; side++) {
+            for (size_t i = 0; i < count; i++)
+                slope[i] = inputs[slot][i] + (side ? nudge : -nudge);
+            function(context, moved, count, scratch + side * count);
         }
-        task_reward(costs->task, moved, costs->parameters, count, NULL, values + count);
         for (size_t i = 0; i < count; i++) {
-            double rise = values[count + i] - values[i];
+            double rise = scratch[count + i] - scratch[i];
             slope[i] = isfinite(rise) ? rise / (2 * nudge) : 0;
         }
         moved[slot] = inputs[slot];
     }
+}
+
+static void call_reward(void *context, const double *const *inputs, size_t count, double *values) {
+    const Costs *costs = context;
     task_reward(costs->task, inputs, costs->parameters, count, NULL, values);
+}
+
+static void sample_callback(void *context, const double *const *inputs, size_t count,
+                            double *values, double *const *slopes) {
+    costs_differences(context, call_reward, context, inputs, count, values, slopes);
+    call_reward(context, inputs, count, values);
 }
 
 static Term *cost_term(const Costs *costs, Arena *arena) {

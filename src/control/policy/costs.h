@@ -17,7 +17,7 @@ typedef struct {
     double step_cost;  // about the most that one step can gain or lose
     double worst_cost; // in the data; it stands in for a reward that is not finite
     double ended_cost; // of each step that is lost to `terminate`
-    double *nudges;    // for each slot, the step in a finite difference of a reward callback
+    double *nudges;    // for each slot, the step in a finite difference
 } Costs;
 
 size_t budget_count(const Task *task);
@@ -30,6 +30,14 @@ bool costs_read_parameter(const Task *task, size_t parameter);
 // The data sets the scales.
 prudent_status costs_open(const Task *task, const Transitions *data, Arena *arena, Costs *costs,
                           prudent_error *error);
+
+typedef void SlotFunction(void *context, const double *const *inputs, size_t count, double *values);
+
+// Every slot's slopes by central differences, for a function that gives none, such as a callback.
+// `scratch` holds twice `count` values.
+void costs_differences(const Costs *costs, SlotFunction *function, void *context,
+                       const double *const *inputs, size_t count, double *scratch,
+                       double *const *slopes);
 
 // Makes one thread's terms: the cost, each risk, and then the chance of ending or NULL. The result
 // is NULL if the arena fails.

@@ -64,10 +64,6 @@ void law_apply(const Law *law, const double *features, double *heights, double *
     }
 }
 
-double law_squash(double z, double low, double high) {
-    return clamp(low + (high - low) / 2 * (1 + (9 * sin(z) + sin(3 * z)) / 8), low, high);
-}
-
 size_t law_parameter_count(const Law *law) {
     Parts parts = law_parts(law);
     size_t count = 0;

@@ -3,6 +3,7 @@
 
 #include "control/policy/moments/stage.h"
 #include "core/arrays.h"
+#include "core/numeric.h"
 #include "core/random.h"
 
 // In the task's own units. With no basis functions it is linear; otherwise `linear` is unused.
@@ -22,8 +23,14 @@ static inline bool law_is_linear(const Law *law) {
 // `heights` is scratch, with a value for each basis function.
 void law_apply(const Law *law, const double *features, double *heights, double *output);
 
-// (9 sin z + sin 3z) / 8, taken from [-1, 1] to [low, high]
-double law_squash(double z, double low, double high);
+// (9 sin z + sin 3z) / 8 = sin z (3 - sin^2 z) / 2, taken from [-1, 1] to [low, high]
+static inline double squash_sine(double sine, double low, double high) {
+    return clamp(low + (high - low) / 2 * (1 + sine * (3 - sine * sine) / 2), low, high);
+}
+
+static inline double law_squash(double z, double low, double high) {
+    return squash_sine(sin(z), low, high);
+}
 
 void law_write(const Law *law, Arrays *arrays);
 

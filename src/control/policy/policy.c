@@ -1,6 +1,7 @@
 #include "control/policy/policy.h"
 
 #include "control/policy/costs.h"
+#include "control/policy/prices.h"
 #include "model/scaling.h"
 
 typedef struct {
@@ -10,16 +11,14 @@ typedef struct {
     const double *usual_variance;
     double *features, *heights, *next, *variance;
     double low[MAX_ACTIONS], high[MAX_ACTIONS];
+    prudent_outcome outcome;
 } Policy;
 
 static prudent_status check(const Task *task, prudent_error *error) {
-    if (task->model.kind != MODEL_GP)
-        return FAIL_AT(error, task_place(task, "controller.kind"),
-                       "a policy is searched for under a GP: add 'model: {kind: gp}'");
-    if (task->controller.guard == SWITCH_ON)
+    if (task->model.kind == MODEL_GP && task->controller.guard == SWITCH_ON)
         return FAIL_AT(error, task_place(task, "controller.guard"),
-                       "a policy has no guard: its caution comes from the model's variance, and "
-                       "from hazards with a budget");
+                       "a policy has no guard under a GP, whose variance is its caution; use "
+                       "'model: {kind: ensemble}', or hazards with a budget");
     if (task->data.history)
         return FAIL_AT(error, task_place(task, "data.history"),
                        "a policy is a function of the state alone, so it cannot use data.history; "
@@ -40,6 +39,21 @@ prudent_status policy_outlook(const Task *task, const Arrays *arrays, const doub
     return arrays_doubles(arrays, "controller/multipliers", SHAPE(1, risks), multipliers, error);
 }
 
+// A policy cannot plan again, so one that is expected to break a budget says so at every decision.
+static prudent_status read_outcome(const Fitted *fitted, prudent_outcome *outcome,
+                                   prudent_error *error) {
+    const Task *task = &fitted->task;
+    const double *values = NULL, *multipliers = NULL;
+    TRY(policy_outlook(task, &fitted->arrays, &values, &multipliers, error));
+    *outcome = PRUDENT_OUTCOME_OK;
+    for (size_t h = 0, k = 1; h < task->hazards.count; h++) {
+        double budget = task->hazards.items[h].budget;
+        if (!isnan(budget) && !budget_is_met(budget, values[k++]))
+            *outcome = PRUDENT_OUTCOME_INFEASIBLE;
+    }
+    return PRUDENT_OK;
+}
+
 static prudent_status create(const Fitted *fitted, int threads, Arena *arena, void **self,
                              prudent_error *error) {
     (void)threads;
@@ -54,6 +68,7 @@ static prudent_status create(const Fitted *fitted, int threads, Arena *arena, vo
     TRY(arena_status(arena, error));
     for (size_t a = 0; a < task->action.count; a++)
         fitted_action_range(fitted, a, &policy.low[a], &policy.high[a]);
+    TRY(read_outcome(fitted, &policy.outcome, error));
     TRY(law_read(&fitted->arrays, &policy.law, error));
     TRY(arrays_doubles(&fitted->arrays, "controller/usual_variance", SHAPE(task->state.count),
                        &policy.usual_variance, error));
@@ -90,7 +105,7 @@ static prudent_decision act(void *self, const double *state, const double *param
     law_apply(&policy->law, policy->features, policy->heights, action);
     for (size_t a = 0; a < task->action.count; a++)
         action[a] = law_squash(action[a], policy->low[a], policy->high[a]);
-    return (prudent_decision){PRUDENT_OUTCOME_OK, uncertainty(policy, state, action)};
+    return (prudent_decision){policy->outcome, uncertainty(policy, state, action)};
 }
 
 static bool suits(const Fitted *fitted, size_t parameter, double value) {

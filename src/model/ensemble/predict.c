@@ -54,6 +54,61 @@ static void predict(const Model *model, size_t member, const Prediction *rows, v
     }
 }
 
+static void *pull_back_work(const Model *model, Arena *arena) {
+    const Ensemble *ensemble = model->self;
+    Batch batch = batch_allocate(&ensemble->network, LANES, arena);
+    return arena_copy(arena, &batch, 1, sizeof batch);
+}
+
+// Sets the derivatives by the network's outputs, in units of `scale`, which keeps each particle's
+// within single precision. With v = sd^2 - MIN_VARIANCE, an SD's slope is v (1 - v / SPAN) / 2 sd.
+VECTORISED static void seed_deltas(const Ensemble *ensemble, const Sensitivity *by, size_t first,
+                                   size_t stride, Batch *batch, double *restrict scale) {
+    size_t states = ensemble->scaling.states, depth = ensemble->network.depth;
+    float *sd = batch->values[depth] + states * LANES, *restrict deltas = batch->deltas[depth];
+    const double *units = ensemble->scaling.change_sd;
+    double inverse[LANES];
+    for (size_t i = 0; i < LANES; i++)
+        scale[i] = 1e-200;
+    for (size_t s = 0; s < states; s++)
+        for (size_t i = 0; i < LANES; i++)
+            scale[i] += units[s] * fabs(by->change[s * stride + first + i]);
+    for (size_t s = 0; by->noise_sd && s < states; s++)
+        for (size_t i = 0; i < LANES; i++)
+            scale[i] += units[s] * fabs(by->noise_sd[s * stride + first + i]);
+    for (size_t i = 0; i < LANES; i++)
+        inverse[i] = 1 / scale[i];
+    kernels()->noise_sd(sd, states * LANES, sd);
+    for (size_t s = 0; s < states; s++, sd += LANES)
+        for (size_t i = 0; i < LANES; i++) {
+            size_t at = s * stride + first + i;
+            float v = sd[i] * sd[i] - MIN_VARIANCE,
+                  slope = v * (1 - v / VARIANCE_SPAN) / (2 * sd[i]);
+            deltas[s * LANES + i] = (float)(units[s] * by->change[at] * inverse[i]);
+            deltas[(states + s) * LANES + i] =
+                by->noise_sd ? slope * (float)(units[s] * by->noise_sd[at] * inverse[i]) : 0;
+        }
+}
+
+// The forward pass is made again, which is cheaper than keeping every step's out of the cache.
+static void pull_back(const Model *model, size_t member, const Prediction *rows,
+                      const Sensitivity *by, void *work) {
+    const Ensemble *ensemble = model->self;
+    const Network *network = &ensemble->network;
+    const float *parameters = ensemble->parameters + member * network->size;
+    Batch *batch = work;
+    for (size_t first = 0; first < rows->count; first += LANES) {
+        double scale[LANES];
+        scaling_features(&ensemble->scaling, rows->state + first, rows->action + first,
+                         rows->stride, LANES, batch->values[0]);
+        network_forward(network, parameters, batch);
+        seed_deltas(ensemble, by, first, rows->stride, batch, scale);
+        network_backward(network, parameters, true, batch);
+        scaling_pull_back(&ensemble->scaling, batch->values[0], batch->deltas[0], scale,
+                          rows->stride, LANES, by->state + first, by->action + first);
+    }
+}
+
 static prudent_status ensemble_open(const Task *task, const Arrays *arrays, Arena *arena,
                                     Model *model, prudent_error *error) {
     Ensemble *ensemble = ALLOCATE(arena, Ensemble, 1);
@@ -68,6 +123,8 @@ static prudent_status ensemble_open(const Task *task, const Arrays *arrays, Aren
     ensemble->parameters = parameters;
     model->predict = predict;
     model->scratch_bytes = ensemble->network.widest * (3 * sizeof(float) * TILE + 2 * sizeof(int));
+    model->pull_back = pull_back;
+    model->pull_back_work = pull_back_work;
     model->self = ensemble;
     return PRUDENT_OK;
 }

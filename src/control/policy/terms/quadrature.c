@@ -167,7 +167,7 @@ static void sample_formula(void *context, const double *const *inputs, size_t co
     const RecordedFormula *formula = context;
     matrix_copy(matrix_of(values, 1, count),
                 matrix_of(formula_record(&formula->tape, inputs, formula->parameters), 1, count));
-    formula_backward(&formula->tape, slopes);
+    formula_backward(&formula->tape, NULL, slopes);
 }
 
 Term *formula_term(Arena *arena, Integrand integrand, const Formula *formula,
