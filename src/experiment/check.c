@@ -81,6 +81,9 @@ static prudent_status conclude(const Fitted *fitted, Evidence *evidence, Arena *
                                  &held_out, arena, evidence->actions, error);
     if (!status)
         status = delay_examine(task, &fitted->arrays, &training, arena, &evidence->delay, error);
+    if (!status)
+        status =
+            reach_examine(task, &fitted->coverage, &training, arena, &evidence->shortfall, error);
     transitions_free(&training);
     TRY(status);
 

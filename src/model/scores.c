@@ -97,7 +97,8 @@ static void calibrate(const Scorer *self) {
         for (size_t s = 0; s < scores->states; s++) {
             size_t count = self->counts[t], inside = 0;
             double *ratios = self->ratios + (t * scores->states + s) * self->capacity;
-            double band = quantile(ratios, count, 0.95) * (1 + 2 * (double)(t + 1) / (double)count);
+            double band = quantile(ratios, count, 0.95) * (1 + (double)(t + 1) / (double)count);
+
             for (size_t i = 0; i < count; i++)
                 inside += ratios[i] <= band;
             scores_at(scores, t + 1, SCORE_BAND)[s] = band;

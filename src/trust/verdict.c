@@ -188,6 +188,13 @@ void verdict_judge(const Evidence *evidence, Arena *arena, Judgement *judgement)
                           "will not go.",
                           100 * evidence->outside),
              "Add these logs to data.files, and run the task again.");
+    if (evidence->shortfall.state)
+        note(&judge, PRUDENT_VERDICT_DOUBT,
+             arena_format(arena,
+                          "The reward goes on rising past %s = %.4g, where the data ends; a "
+                          "guarded controller stops short of that.",
+                          evidence->shortfall.state, evidence->shortfall.edge),
+             "If the rig should go further, and safely can, record a log in which it does.");
     if (evidence->transitions < FEWEST_TO_TRUST)
         note(&judge, PRUDENT_VERDICT_DOUBT,
              arena_format(arena, "%zu transitions are too few to judge by.", evidence->transitions),

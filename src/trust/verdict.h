@@ -4,6 +4,7 @@
 #include "model/scores.h"
 #include "trust/actions.h"
 #include "trust/delay.h"
+#include "trust/reach.h"
 
 typedef struct {
     const Task *task;
@@ -14,6 +15,7 @@ typedef struct {
     double outside;     // the share of those logs that is outside the training data
     ActionFindings actions[MAX_ACTIONS];
     Delay delay;
+    Shortfall shortfall;
 } Evidence;
 
 typedef struct {

@@ -84,6 +84,12 @@ def test_a_log_beyond_the_training_data_is_doubted(prudent, fitted):
     assert result["verdict"] == "doubt"
 
 
+def test_a_target_beyond_the_data_is_doubted(prudent, fitted):
+    result = prudent.json("check", fitted, "--data", "first.csv", reward="-(x - 9)^2")
+    assert result["verdict"] == "doubt"
+    assert f"past x = {simulate(0)[:, 0].max():.4g}" in str(result["findings"])
+
+
 def test_check_names_what_it_lacks(prudent, fitted):
     short = save(prudent, "b.csv", simulate(1)[:8])
     assert "needs --data" in prudent.refuses("check", fitted)

@@ -1,6 +1,7 @@
 #include "control/planner/feedback.h"
 
 #include "data/observer.h"
+#include "kernels/matrix.h"
 
 #include <string.h>
 

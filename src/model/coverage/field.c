@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-// The halves that are compared take turns in this many stretches of time.
-enum { STRETCHES = 20 };
+// The halves that are compared take turns, in stretches long enough not to be each other's
+// neighbours.
+enum { MOST_TURNS = 10, SHORTEST_STRETCH = 50 };
 
 // In cells. A ball is more than chance above CHANCE times the mean distance between the halves.
 static const float SMALLEST_BALL = 2.5F, CHANCE = 4;
@@ -34,13 +35,13 @@ static size_t cell_of(const Cloud *cloud, const Field *field, size_t point, size
 // Squared distances, in cells, to the points of one half.
 static void measure(const Cloud *cloud, const Field *field, size_t half, float *grid,
                     float *spare) {
-    size_t images = 1;
+    size_t images = 1, stretches = 2 * MIN(MOST_TURNS, MAX(2, cloud->count / SHORTEST_STRETCH / 2));
     for (size_t d = 0, digit = 3; d < field->rank; d++, digit *= 3)
         images = cloud->periodic[field->axis[d]] ? digit : images;
     for (size_t i = 0; i < grid_size(field->rank); i++)
         grid[i] = GRID_FAR;
     for (size_t point = 0; point < cloud->count; point++)
-        for (size_t image = 0; image < images && point * STRETCHES / cloud->count % 2 == half;
+        for (size_t image = 0; image < images && point * stretches / cloud->count % 2 == half;
              image++) {
             size_t cell = cell_of(cloud, field, point, image);
             if (cell != SIZE_MAX)
