@@ -42,7 +42,11 @@ static prudent_status advance(Reader *reader) {
     if (parser->context)
         return FAIL_AT(reader->error, place, "bad YAML: %s, %s that starts on line %zu",
                        parser->problem, parser->context, parser->context_mark.line + 1);
-    return FAIL_AT(reader->error, place, "bad YAML: %s", parser->problem);
+    return FAIL_AT(reader->error, place, "bad YAML: %s%s", parser->problem,
+                   strstr(parser->problem, "not allowed")
+                       ? "; check the indentation, and put quotes around a value that starts with "
+                         "'- ' or holds ': '"
+                       : "");
 }
 
 static prudent_status new_value(Reader *reader, int depth, Yaml **value) {

@@ -30,6 +30,7 @@ TEST(mistakes_are_named_with_their_place) {
         {LEAST "data: {files: [a.csv], collect: 5}", "either 'files' or 'collect'"},
         {LEAST "data: {files: a.csv, columns: {Temperature: x}}", "write NAME: COLUMN"},
         {LEAST "dt: [1", "bad YAML"},
+        {LEAST "reward: - x", "put quotes around"},
         {LEAST "---\n" LEAST, "a second YAML document"},
         {LEAST "# caf\xE9 noir\n", "t.yaml:3: this is not UTF-8 text"},
         {"state: [x, y]\naction: {u: {min: 0, max: 1}}\nplant: {next: {x: u}}",

@@ -53,13 +53,13 @@ void risk_begin(const Limits *limits, RiskWork *work) {
     memset(work->totals, 0, limits->count * TOTALS * work->width * sizeof(double));
 }
 
-// padded = margin + the sum over states of the most that moving one by its padding adds
+// padded = margin + the root sum of squares, over states, of the most that its padding adds
 static inline void pad_margin(const Limits *limits, const Formula *margin, RiskWork *work,
                               double growth, const double *parameters) {
     const Task *task = limits->task;
     size_t lanes = work->width * work->particles;
     formula_evaluate(margin, work->inputs, parameters, lanes, work->scratch, work->margin);
-    memcpy(work->padded, work->margin, lanes * sizeof(double));
+    memset(work->padded, 0, lanes * sizeof(double));
     for (size_t s = 0, slot = next_slot(task); s < task->state.count; s++, slot++) {
         if (!formula_reads(margin, OP_INPUT, slot))
             continue;
@@ -73,9 +73,12 @@ static inline void pad_margin(const Limits *limits, const Formula *margin, RiskW
                              side ? work->nearby : work->worst);
         }
         for (size_t i = 0; i < lanes; i++)
-            work->padded[i] += MAX(0, MAX(work->worst[i], work->nearby[i]) - work->margin[i]);
+            work->padded[i] +=
+                square(MAX(0, MAX(work->worst[i], work->nearby[i]) - work->margin[i]));
         work->inputs[slot] = values;
     }
+    for (size_t i = 0; i < lanes; i++)
+        work->padded[i] = work->margin[i] + sqrt(work->padded[i]);
 }
 
 // The padding grows along the plan, so that one which is safe now is still safe a step later. A
