@@ -56,7 +56,7 @@ def test_results_have_equal_bits_at_every_thread_count_and_from_the_resolved_tas
 
 @pytest.mark.parametrize("kernels", ["avx2", "reference"])
 def test_every_set_of_kernels_learns_the_same_model(prudent, kernels):
-    words = ["run", "pendulum", *QUICK, "--set", "model.linear=false", "--json"]
+    words = ["run", "pendulum", *QUICK, "--set", "model={loss: one_step, epochs: 10}", "--json"]
     fastest = json.loads(prudent(*words).stdout)
     chosen = json.loads(prudent(*words, env={"PRUDENT_KERNELS": kernels}).stdout)
     assert chosen["kernels"] in (kernels, "reference")
