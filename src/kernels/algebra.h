@@ -47,5 +47,5 @@ static inline size_t triangle_entry(size_t count, size_t i, size_t j) {
 // The plain versions, for the table in reference.c.
 void reference_multiply(const Product *product);
 void reference_dot_rows(const Product *product);
-void reference_bumps(Matrix points, const double *centre, const double *precision, double *height);
+void reference_bumps(Matrix heights, Matrix centres, Matrix points, const double *precision);
 void reference_pair_sums(const PairSums *pairs);

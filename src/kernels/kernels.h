@@ -44,8 +44,8 @@ typedef struct {
     void (*multiply)(const Product *product);
     // As multiply, with the right factor transposed and the left never.
     void (*dot_rows)(const Product *product);
-    // height[j] = exp(-sum_d precision[d] (points[d][j] - centre[d])^2 / 2)
-    void (*bumps)(Matrix points, const double *centre, const double *precision, double *height);
+    // heights[i][j] = exp(-sum_d precision[d] (points[d][j] - centres[d][i])^2 / 2)
+    void (*bumps)(Matrix heights, Matrix centres, Matrix points, const double *precision);
     void (*pair_sums)(const PairSums *pairs);
 } Kernels;
 

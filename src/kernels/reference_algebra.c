@@ -26,15 +26,17 @@ void reference_dot_rows(const Product *product) {
     plain_product(product, true);
 }
 
-void reference_bumps(Matrix points, const double *centre, const double *precision, double *height) {
-    for (size_t j = 0; j < points.columns; j++) {
-        double distance = 0;
-        for (size_t d = 0; d < points.rows; d++) {
-            double offset = points.at[d * points.stride + j] - centre[d];
-            distance += precision[d] * offset * offset;
+void reference_bumps(Matrix heights, Matrix centres, Matrix points, const double *precision) {
+    for (size_t i = 0; i < centres.columns; i++)
+        for (size_t j = 0; j < points.columns; j++) {
+            double distance = 0;
+            for (size_t d = 0; d < points.rows; d++) {
+                double offset =
+                    points.at[d * points.stride + j] - centres.at[d * centres.stride + i];
+                distance += precision[d] * offset * offset;
+            }
+            heights.at[i * heights.stride + j] = exp(-distance / 2);
         }
-        height[j] = exp(-distance / 2);
-    }
 }
 
 static void add_pair(const PairSums *pairs, size_t i, size_t j) {

@@ -56,12 +56,29 @@ TEST(bumps_are_exact_down_to_underflow) {
     points.at[0] = 0;
     points.at[1] = 1e300;
     for (size_t set = 0; kernels_available(set); set++) {
-        kernels_available(set)->bumps(points, (double[]){0}, (double[]){1}, heights.at);
+        kernels_available(set)->bumps(heights, matrix_of((double[]){0}, 1, 1), points,
+                                      (double[]){1});
         for (size_t j = 0; j < COUNT; j++) {
             double exponent = fmin(square(points.at[j]) / 2, 1000), expected = exp(-exponent);
             assert_near(heights.at[j], expected, 5e-16 * (1 + exponent) * expected + 1e-307);
         }
     }
+    arena_free(&arena);
+}
+
+TEST(bumps_agree_for_any_number_of_centres) {
+    const double precision[] = {0.5, 1, 2};
+    for (size_t set = 0; kernels_available(set); set++)
+        for (size_t count = 1; count <= 17; count++) {
+            Matrix centres = random_matrix(3, count, 1), points = random_matrix(3, 20 - count, 1);
+            Matrix fast = random_matrix(count, 20 - count, 1),
+                   plain = random_matrix(count, 20 - count, 1);
+            kernels_available(set)->bumps(fast, centres, points, precision);
+            reference_bumps(plain, centres, points, precision);
+            for (size_t i = 0; i < count; i++)
+                for (size_t j = 0; j < points.columns; j++)
+                    assert_near(AT(fast, i, j), AT(plain, i, j), 1e-14);
+        }
     arena_free(&arena);
 }
 
@@ -131,6 +148,7 @@ TEST(factors_solve_and_invert) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_agree_at_every_size_about_a_tile),
+        cmocka_unit_test(bumps_agree_for_any_number_of_centres),
         cmocka_unit_test(bumps_are_exact_down_to_underflow),
         cmocka_unit_test(pair_sums_agree_in_any_dimension),
         cmocka_unit_test(factors_solve_and_invert),

@@ -58,7 +58,9 @@ void law_apply(const Law *law, const double *features, double *heights, double *
             output[a] = law->linear.bias[a] +
                         vector_dot(matrix_row(law->linear.gain, a), features, basis->inputs);
         } else {
-            kernels()->bumps(basis->centres, features, matrix_row(basis->precision, a), heights);
+            kernels()->bumps(matrix_of(heights, 1, basis->count),
+                             matrix_of(features, basis->inputs, 1), basis->centres,
+                             matrix_row(basis->precision, a));
             output[a] = vector_dot(matrix_row(basis->weights, a), heights, basis->count);
         }
     }

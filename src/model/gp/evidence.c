@@ -24,7 +24,6 @@ struct Evidence {
     Matrix cross, whitened, scaled, cross_adjoint;
     double unexplained[BLOCK], inverse_noise[BLOCK];
 
-    double *centre;
     Matrix powers, sums; // rows of 1, x and x^2, and their sums under some weights
 };
 
@@ -41,7 +40,6 @@ Evidence *evidence_create(Arena *arena, size_t dimensions, size_t count) {
         .whitened = matrix_allocate(arena, count, BLOCK),
         .scaled = matrix_allocate(arena, count, BLOCK),
         .cross_adjoint = matrix_allocate(arena, count, BLOCK),
-        .centre = ALLOCATE(arena, double, dimensions),
         .powers = matrix_allocate(arena, 1 + 2 * dimensions, MAX(count, BLOCK)),
         .sums = matrix_allocate(arena, 1 + 2 * dimensions, count),
     };
@@ -73,8 +71,8 @@ static size_t load_block(Evidence *self, const Regression *regression, size_t fi
     size_t rows = MIN(BLOCK, regression->inputs.columns - first);
     self->cross.columns = self->whitened.columns = rows;
     self->scaled.columns = self->cross_adjoint.columns = rows;
-    bump_heights(self->cross, regression->inducing, matrix_columns(regression->inputs, first, rows),
-                 regression->precision, self->centre);
+    kernels()->bumps(self->cross, regression->inducing,
+                     matrix_columns(regression->inputs, first, rows), regression->precision);
     matrix_copy(self->whitened, self->cross);
     factor_solve_transposed(self->factor, self->whitened);
     dot_columns(self->unexplained, self->whitened, self->whitened);
@@ -132,8 +130,8 @@ static double trace_charge(const Evidence *self, const Regression *regression) {
 }
 
 double evidence_loss(Evidence *self, const Regression *regression) {
-    bump_heights(self->kernel, regression->inducing, regression->inducing, regression->precision,
-                 self->centre);
+    kernels()->bumps(self->kernel, regression->inducing, regression->inducing,
+                     regression->precision);
     matrix_copy(self->factor, self->kernel);
     for (size_t i = 0; i < self->factor.rows; i++)
         AT(self->factor, i, i) +=

@@ -18,20 +18,11 @@ Expansion expansion_allocate(Arena *arena, size_t inputs, size_t outputs, size_t
     return expansion;
 }
 
-void bump_heights(Matrix heights, Matrix centres, Matrix points, const double *precision,
-                  double *scratch) {
-    for (size_t i = 0; i < centres.columns; i++) {
-        for (size_t d = 0; d < centres.rows; d++)
-            scratch[d] = AT(centres, d, i);
-        kernels()->bumps(points, scratch, precision, matrix_row(heights, i));
-    }
-}
-
 // The quadratic form goes by bands of this many rows, to use its symmetry.
 enum { BAND = 8 };
 
 size_t expansion_scratch(const Expansion *expansion, size_t points) {
-    return (expansion->count + BAND) * points + expansion->inputs;
+    return (expansion->count + BAND) * points;
 }
 
 VECTORISED static void subtract_products(double *restrict sum, Matrix a, Matrix b) {
@@ -53,13 +44,12 @@ static void subtract_explained(Matrix explained, Matrix heights, Matrix scratch,
     }
 }
 
-void expansion_predict(const Expansion *expansion, size_t output, Matrix points, double *scratch,
-                       double *mean, double *variance) {
+VECTORISED void expansion_predict(const Expansion *expansion, size_t output, Matrix points,
+                                  double *scratch, double *mean, double *variance) {
     size_t count = points.columns;
     Matrix heights = matrix_of(scratch, expansion->count, count);
     Matrix product = matrix_of(scratch + expansion->count * count, BAND, count);
-    bump_heights(heights, expansion->centres, points, matrix_row(expansion->precision, output),
-                 product.at + BAND * count);
+    kernels()->bumps(heights, expansion->centres, points, matrix_row(expansion->precision, output));
     for (size_t j = 0; j < count; j++)
         mean[j] = expansion->bias[output];
     matrix_add_product(matrix_of(mean, 1, count), 1, matrix_rows(expansion->weights, output, 1),

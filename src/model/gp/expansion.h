@@ -25,11 +25,6 @@ static inline Matrix expansion_explained(const Expansion *expansion, size_t outp
     return matrix_rows(expansion->explained, output * expansion->count, expansion->count);
 }
 
-// heights[i][j] is the bump about column i of `centres`, at column j of `points`. `scratch` holds
-// one centre.
-void bump_heights(Matrix heights, Matrix centres, Matrix points, const double *precision,
-                  double *scratch);
-
 // The doubles of scratch memory that a prediction at this many points needs.
 size_t expansion_scratch(const Expansion *expansion, size_t points);
 

@@ -18,11 +18,10 @@ static size_t least_explained(const double *unexplained, size_t count) {
 }
 
 // One step of a pivoted Cholesky factorisation: fills in the last row of `factor`.
-static void add_pivot(Matrix factor, Matrix points, size_t pivot, const double *precision,
-                      double *centre) {
+static void add_pivot(Matrix factor, Matrix points, size_t pivot, const double *precision) {
     size_t done = factor.rows - 1;
     Matrix row = matrix_rows(factor, done, 1);
-    bump_heights(row, matrix_columns(points, pivot, 1), points, precision, centre);
+    kernels()->bumps(row, matrix_columns(points, pivot, 1), points, precision);
     matrix_add_cross(row, -1, matrix_block(factor, 0, pivot, done, 1),
                      matrix_rows(factor, 0, done));
     vector_scale(row.at, 1 / sqrt(fmax(row.at[pivot], 0) + JITTER), row.columns);
@@ -34,7 +33,6 @@ prudent_status select_points(Matrix points, Matrix precision, double enough, siz
     size_t most = *count;
     Matrix factors = matrix_allocate(&arena, precision.rows * most, points.columns);
     double *unexplained = ALLOCATE(&arena, double, points.columns); // less the kernels' count
-    double *centre = ALLOCATE(&arena, double, points.rows);
     prudent_status status = arena_status(&arena, error);
     for (size_t k = 0; status == PRUDENT_OK && k < most; k++) {
         chosen[k] = least_explained(unexplained, points.columns);
@@ -45,7 +43,7 @@ prudent_status select_points(Matrix points, Matrix precision, double enough, siz
         unexplained[chosen[k]] = -INFINITY;
         for (size_t a = 0; a < precision.rows; a++) {
             Matrix factor = matrix_rows(factors, a * most, k + 1);
-            add_pivot(factor, points, chosen[k], matrix_row(precision, a), centre);
+            add_pivot(factor, points, chosen[k], matrix_row(precision, a));
             for (size_t j = 0; j < points.columns; j++)
                 unexplained[j] -= square(AT(factor, k, j));
         }

@@ -35,8 +35,8 @@ static void apply_law(const Actor *self, Matrix states) {
                 z.at[i] = law->linear.bias[a];
             matrix_add_product(z, 1, matrix_rows(law->linear.gain, a, 1), self->features);
         } else {
-            bump_heights(heights_of(self, a), law->basis.centres, self->features,
-                         matrix_row(law->basis.precision, a), self->points.at);
+            kernels()->bumps(heights_of(self, a), law->basis.centres, self->features,
+                             matrix_row(law->basis.precision, a));
             matrix_multiply(z, 1, matrix_rows(law->basis.weights, a, 1), heights_of(self, a));
         }
         kernels()->sincos(z.at, z.columns, matrix_row(self->sines, a),
