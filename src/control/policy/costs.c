@@ -134,9 +134,14 @@ static void call_reward(void *context, const double *const *inputs, size_t count
     task_reward(costs->task, inputs, costs->parameters, count, NULL, values);
 }
 
+void costs_reward_slopes(const Costs *costs, const double *const *inputs, size_t count,
+                         double *scratch, double *const *slopes) {
+    costs_differences(costs, call_reward, (void *)costs, inputs, count, scratch, slopes);
+}
+
 static void sample_callback(void *context, const double *const *inputs, size_t count,
                             double *values, double *const *slopes) {
-    costs_differences(context, call_reward, context, inputs, count, values, slopes);
+    costs_reward_slopes(context, inputs, count, values, slopes);
     call_reward(context, inputs, count, values);
 }
 

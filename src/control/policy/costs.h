@@ -39,6 +39,10 @@ void costs_differences(const Costs *costs, SlotFunction *function, void *context
                        const double *const *inputs, size_t count, double *scratch,
                        double *const *slopes);
 
+// Those of the reward callback.
+void costs_reward_slopes(const Costs *costs, const double *const *inputs, size_t count,
+                         double *scratch, double *const *slopes);
+
 // Makes one thread's terms: the cost, each risk, and then the chance of ending or NULL. The result
 // is NULL if the arena fails.
 Term **costs_terms(const Costs *costs, Arena *arena);

@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-// The guard's charge for a step that is a whole range outside the data, in steps' costs, and the
-// distance over which it sets in, which spares the descent a corner.
-static const double GUARD_WEIGHT = 20, GUARD_ONSET = 0.02;
-
 typedef struct {
     Gauge gauge;
     FormulaTape tape;
@@ -56,15 +52,13 @@ Gauge *condition_gauge(Arena *arena, const Costs *costs, const Formula *conditio
     return formula_gauge(arena, costs, truth, 1, 1, particles);
 }
 
-// A gauge whose value at a particle depends on that particle alone.
+// Of a goal or of a reward callback.
 typedef struct {
     Gauge gauge;
     const Costs *costs;
     size_t particles;
     double *values; // twice as many as the particles
     Matrix rows, by_rows, misses;
-    const Coverage *coverage;
-    const bool *steered;
 } Pointwise;
 
 // `rows` gets the next state followed by each angle's sine and cosine, and `misses` each row of the
@@ -122,70 +116,26 @@ static void measure_callback(Gauge *gauge, const double *const *inputs, double *
     scale_finite(values, self->particles, -1, costs->worst_cost, values);
 }
 
-static void locate(const Pointwise *self, const double *const *inputs, size_t axes) {
-    for (size_t axis = 0; axis < axes; axis++)
-        coverage_locate(self->coverage, axis, inputs[axis], self->particles,
-                        matrix_row(self->rows, axis));
-}
-
-// With e the distance outside the data, of the action where it is taken and of the state that it
-// leads to, the charge is weight e^2 / (e + onset).
-static void measure_guard(Gauge *gauge, const double *const *inputs, double *values) {
+static void pull_back_callback(Gauge *gauge, const double *const *inputs, const double *weights,
+                               double *const *slopes) {
     const Pointwise *self = (Pointwise *)gauge;
-    const Task *task = self->costs->task;
-    double weight = GUARD_WEIGHT * self->costs->step_cost;
-    memset(values, 0, self->particles * sizeof *values);
-    locate(self, inputs, next_slot(task));
-    coverage_add_actions(self->coverage, self->rows.at, self->particles, values);
-    locate(self, inputs + next_slot(task), task->state.count);
-    coverage_add_states(self->coverage, self->rows.at, self->steered, self->particles, values);
-    for (size_t i = 0; i < self->particles; i++)
-        values[i] *= weight * values[i] / (values[i] + GUARD_ONSET);
-}
-
-static void measure_any(void *context, const double *const *inputs, size_t count, double *values) {
-    (void)count;
-    Gauge *gauge = context;
-    gauge->measure(gauge, inputs, values);
-}
-
-static void pull_back_by_differences(Gauge *gauge, const double *const *inputs,
-                                     const double *weights, double *const *slopes) {
-    const Pointwise *self = (Pointwise *)gauge;
-    costs_differences(self->costs, measure_any, gauge, inputs, self->particles, self->values,
-                      slopes);
+    costs_reward_slopes(self->costs, inputs, self->particles, self->values, slopes);
     for (size_t slot = 0; slot < extra_slot(self->costs->task); slot++)
-        vector_multiply(slopes[slot], slopes[slot], weights, self->particles);
-}
-
-static Pointwise *pointwise(Arena *arena, Gauge gauge, const Costs *costs, size_t rows,
-                            size_t particles) {
-    Pointwise self = {gauge,
-                      costs,
-                      particles,
-                      ALLOCATE(arena, double, 2 * particles),
-                      matrix_allocate(arena, rows, particles),
-                      matrix_allocate(arena, rows, particles),
-                      .misses = matrix_allocate(arena, costs->weights.rows, particles)};
-    return arena_copy(arena, &self, 1, sizeof self);
+        for (size_t i = 0; i < self->particles; i++)
+            slopes[slot][i] *= -weights[i];
 }
 
 Gauge *cost_gauge(Arena *arena, const Costs *costs, size_t particles) {
     const Task *task = costs->task;
     if (!costs->weights.rows && !task->callbacks.reward)
         return formula_gauge(arena, costs, &task->reward.formula, -1, costs->worst_cost, particles);
-    Gauge gauge = costs->weights.rows ? (Gauge){measure_goal, pull_back_goal}
-                                      : (Gauge){measure_callback, pull_back_by_differences};
-    return (Gauge *)pointwise(arena, gauge, costs, costs->weights.columns, particles);
-}
-
-Gauge *guard_gauge(Arena *arena, const Costs *costs, const Coverage *coverage, const bool *steered,
-                   size_t particles) {
-    Pointwise *self = pointwise(arena, (Gauge){measure_guard, pull_back_by_differences}, costs,
-                                next_slot(costs->task), particles);
-    if (self) {
-        self->coverage = coverage;
-        self->steered = steered;
-    }
-    return (Gauge *)self;
+    Pointwise self = {costs->weights.rows ? (Gauge){measure_goal, pull_back_goal}
+                                          : (Gauge){measure_callback, pull_back_callback},
+                      costs,
+                      particles,
+                      ALLOCATE(arena, double, 2 * particles),
+                      matrix_allocate(arena, costs->weights.columns, particles),
+                      matrix_allocate(arena, costs->weights.columns, particles),
+                      matrix_allocate(arena, costs->weights.rows, particles)};
+    return arena_copy(arena, &self, 1, sizeof self);
 }

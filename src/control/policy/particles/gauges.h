@@ -5,11 +5,11 @@
 #include "model/coverage/coverage.h"
 
 // A gauge reads the formulas' slots, each a row of particles. It owns scratch memory, so each
-// thread needs its own. All of these return NULL if the arena fails.
+// thread needs its own. All of these are of no use if the arena fails.
 typedef struct Gauge Gauge;
 struct Gauge {
     void (*measure)(Gauge *gauge, const double *const *inputs, double *values);
-    // Writes the derivatives of weights . values into the rows of the slots that it reads.
+    // Writes the derivatives of weights . values into `slopes`, which start at 0.
     void (*pull_back)(Gauge *gauge, const double *const *inputs, const double *weights,
                       double *const *slopes);
 };
