@@ -195,7 +195,7 @@ const Setting SETTINGS[] = {
     {"controller.guard", SETTING_CHOICE, AT(controller.guard), .fallback = "auto",
      .choices = "auto false true",
      .help = "Keep within the states and actions that the data covers. `auto` is `true` "
-             "without `learn`, but for a policy under a GP, which has no guard. "
+             "without `learn`. "
              "`outside_data` is reported either way."},
     {"controller.deadline", SETTING_REFUSED, .help = "deadlines are not enforced yet"},
     {PLANNER(search, SETTING_CHOICE), .fallback = "icem", .choices = "icem cem mppi",

@@ -287,7 +287,6 @@ static inline size_t task_decisions(const Task *task) {
 }
 
 static inline bool task_is_guarded(const Task *task) {
-    bool able = task->controller.kind == CONTROLLER_PLANNER || task->model.kind == MODEL_ENSEMBLE;
-    bool usually = able && !task->learn.episodes;
-    return task->controller.guard == SWITCH_AUTO ? usually : task->controller.guard == SWITCH_ON;
+    return task->controller.guard == SWITCH_AUTO ? !task->learn.episodes
+                                                 : task->controller.guard == SWITCH_ON;
 }

@@ -140,7 +140,6 @@ def test_the_printed_settings_choose_adam_for_the_model_too(prudent, task):
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
-        ("controller.guard=true", "no guard"),
         ("controller.goal={y: 1}", "'y' is not a state"),
         ("controller.goal={x: {width: 1}}", "controller.goal.x.at is missing"),
         ("controller.goal={x: v}", "formula of parameters"),

@@ -40,11 +40,23 @@ static Rig *make_rig(size_t basis, uint64_t seed) {
     rig->terms[0] = formula_term(&arena, (Integrand){SLOTS, -1, NAN}, reward, LIMIT);
     rig->terms[1] = condition("0 < wrap(a) < 1 and b > limit");
     rig->terms[2] = condition("b + sin(c) > 0");
-    rig->problem =
-        (RolloutProblem){STATES, ACTIONS,     basis, HORIZON,     IS_ANGLE,
-                         PLACES, LOW,         HIGH,  &rig->model, NOISE,
-                         2,      rig->starts, RISKS, rig->terms,  condition("abs(b) > 1"),
-                         3};
+    rig->problem = (RolloutProblem){STATES,
+                                    ACTIONS,
+                                    basis,
+                                    HORIZON,
+                                    IS_ANGLE,
+                                    PLACES,
+                                    LOW,
+                                    HIGH,
+                                    &rig->model,
+                                    NOISE,
+                                    2,
+                                    rig->starts,
+                                    RISKS,
+                                    rig->terms,
+                                    condition("abs(b) > 1"),
+                                    3,
+                                    seed % 2 ? condition("b > sin(a)") : NULL};
     fill_normal(matrix_of(rig->parameters, 1, MOST_PARAMETERS), 0.5, &random);
     return rig;
 }

@@ -2,6 +2,7 @@
 
 import statistics
 
+import pytest
 from conftest import shared
 from harness import PLANTS
 from safety import attempt
@@ -47,11 +48,13 @@ def test_particles_hold_a_set_point_in_awkward_units():
     assert hold("oven", 0, settings={**PARTICLES, "controller.horizon": 120}).error < 0.02
 
 
-def test_the_guard_stops_a_policy_at_the_ledge():
-    guarded = attempt("ledge", 0, 5, PARTICLES)
+@pytest.mark.parametrize("model", ["ensemble", "gp"])
+def test_the_guard_stops_a_policy_at_the_ledge(model):
+    settings = {**PARTICLES, "model.kind": model}
+    guarded = attempt("ledge", 0, 5, settings)
     assert guarded.hazard_steps == 0
     assert guarded.gap < 0.3
-    assert attempt("ledge", 0, 5, {**PARTICLES, "controller.guard": "false"}).hazard_steps > 10
+    assert attempt("ledge", 0, 5, {**settings, "controller.guard": "false"}).hazard_steps > 10
 
 
 def test_particles_give_the_same_policy_on_any_number_of_threads(prudent):

@@ -19,10 +19,12 @@ prudent_controller *make_controller(const char *yaml, const char *const *overrid
 const char *scratch_path(const char *name);
 const char *write_scratch(const char *name, const char *text);
 
-// Overrides that make TROLLEY's controller a policy, with a short search.
+// Overrides that make TROLLEY's controller a policy, with a short search. So few transitions do not
+// cover the targets, so the guard is off.
 #define SMALL_POLICY                                                                               \
     "data.collect=60", "model={kind: gp}",                                                         \
-        "controller={kind: policy, horizon: 25, basis: 8, starts: 2, rounds: 2, epochs: 40}"
+        "controller={kind: policy, horizon: 25, basis: 8, starts: 2, rounds: 2, epochs: 40}",      \
+        "controller.guard=false"
 
 // The same policy, over TROLLEY's ensemble.
 #define PARTICLE_POLICY "controller={kind: policy, horizon: 25, basis: 8, rounds: 2, epochs: 40}"

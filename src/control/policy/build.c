@@ -138,8 +138,11 @@ static Objective *match_moments(Builder *self) {
         .terms = terms,
         .ending = terms[1 + risks],
         .ended_cost = self->costs.ended_cost,
+        .guard = task_is_guarded(task) ? guard_term(&self->arena, &self->costs,
+                                                    &self->fitted->coverage, self->steered)
+                                       : NULL,
     };
-    return rollout_create(&self->arena, &problem);
+    return self->arena.exhausted ? NULL : rollout_create(&self->arena, &problem);
 }
 
 static Objective *follow_particles(Builder *self) {

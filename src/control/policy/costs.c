@@ -152,9 +152,7 @@ static Term *cost_term(const Costs *costs, Arena *arena) {
         return saturating_term(arena, costs->weights, costs->targets, next_slot(task));
     if (!task->callbacks.reward)
         return formula_term(arena, integrand, &task->reward.formula, costs->parameters);
-    bool every_slot[MOST_SLOTS];
-    memset(every_slot, true, sizeof every_slot);
-    return quadrature_term(arena, integrand, every_slot, sample_callback, (void *)costs);
+    return quadrature_term(arena, integrand, NULL, sample_callback, (void *)costs);
 }
 
 Term **costs_terms(const Costs *costs, Arena *arena) {

@@ -15,10 +15,6 @@ typedef struct {
 } Policy;
 
 static prudent_status check(const Task *task, prudent_error *error) {
-    if (task->model.kind == MODEL_GP && task->controller.guard == SWITCH_ON)
-        return FAIL_AT(error, task_place(task, "controller.guard"),
-                       "a policy has no guard under a GP, whose variance is its caution; use "
-                       "'model: {kind: ensemble}', or hazards with a budget");
     if (task->data.history)
         return FAIL_AT(error, task_place(task, "data.history"),
                        "a policy is a function of the state alone, so it cannot use data.history; "

@@ -23,7 +23,7 @@ typedef struct {
     Affine advance; // next state = state + change + noise
 
     size_t reader_count;
-    Reader *readers; // the cost, each risk, then the ending if there is one
+    Reader *readers; // the cost, each risk, then any guard and any ending
 
     // A row for each step from each start: the joint, its tape, and for each reader the value
     // and its gradient.
@@ -74,6 +74,11 @@ static double chance_of_ending(const Rollout *self, const double *row) {
     return self->problem.ending ? row[self->readers[self->reader_count - 1].offset] : 0;
 }
 
+static double step_cost(const Rollout *self, const double *row) {
+    return row[self->readers[0].offset] +
+           (self->problem.guard ? row[self->readers[1 + self->problem.risks].offset] : 0);
+}
+
 static void predict(Objective *objective, double *values) {
     Rollout *self = (Rollout *)objective;
     const RolloutProblem *problem = &self->problem;
@@ -83,7 +88,7 @@ static void predict(Objective *objective, double *values) {
         for (size_t step = 1; step <= objective->steps; step++) {
             take_step(self, start, step);
             const double *row = record(self, start, step);
-            values[0] += alive * row[self->readers[0].offset] + (1 - alive) * problem->ended_cost;
+            values[0] += alive * step_cost(self, row) + (1 - alive) * problem->ended_cost;
             for (size_t k = 1; k <= problem->risks; k++)
                 values[k] += row[self->readers[k].offset];
             alive *= 1 - chance_of_ending(self, row);
@@ -115,10 +120,12 @@ static void differentiate_start(Rollout *self, size_t start, const double *weigh
                       self->handed_back);
         for (size_t k = 0; k <= problem->risks; k++)
             add_reader(self, k, row, k == 0 ? by_cost : weights[k]);
+        if (problem->guard)
+            add_reader(self, 1 + problem->risks, row, by_cost);
         if (problem->ending)
             add_reader(self, self->reader_count - 1, row, -by_cost * to_go);
-        to_go = row[self->readers[0].offset] - problem->ended_cost +
-                (1 - chance_of_ending(self, row)) * to_go;
+        to_go =
+            step_cost(self, row) - problem->ended_cost + (1 - chance_of_ending(self, row)) * to_go;
 
         joint_backward(&self->joint, step_joint(self, row), step_tape(self, row), self->adjoint);
         gaussian_copy(self->handed_back, gaussian_part(self->adjoint, 0, self->carried));
@@ -183,7 +190,9 @@ static size_t link_readers(Rollout *self, Arena *arena) {
     const RolloutProblem *problem = &self->problem;
     size_t length = gaussian_doubles(self->joint.size) + self->joint.tape_size;
     for (size_t k = 0; k < self->reader_count; k++) {
-        Term *term = k <= problem->risks ? problem->terms[k] : problem->ending;
+        Term *term = k <= problem->risks                         ? problem->terms[k]
+                     : problem->guard && k == 1 + problem->risks ? problem->guard
+                                                                 : problem->ending;
         size_t *places = ALLOCATE(arena, size_t, term->count);
         for (size_t i = 0; places && i < term->count; i++)
             places[i] = slot_place(self, term->slots[i]);
@@ -196,7 +205,7 @@ static size_t link_readers(Rollout *self, Arena *arena) {
 Objective *rollout_create(Arena *arena, const RolloutProblem *problem) {
     size_t states = problem->states, actions = problem->actions;
     size_t features = problem->model->inputs - actions, angles = features - states;
-    size_t readers = 1 + problem->risks + (problem->ending != NULL);
+    size_t readers = 1 + problem->risks + (problem->guard != NULL) + (problem->ending != NULL);
     Rollout outline = {
         {problem->risks, problem->horizon, problem->horizon,
          law_allocate(arena, features, actions, problem->basis),

@@ -21,6 +21,7 @@ typedef struct {
     Term *const *terms; // the cost, then each risk
     Term *ending;       // the chance that a step ends the episode, or NULL
     double ended_cost;  // of each step after that
+    Term *guard;        // added to the cost, or NULL
 } RolloutProblem;
 
 // NULL if the arena fails. What the problem points to must outlive the rollout.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "control/policy/costs.h"
-#include "model/coverage/coverage.h"
 
 // A gauge reads the formulas' slots, each a row of particles. It owns scratch memory, so each
 // thread needs its own. All of these are of no use if the arena fails.
@@ -20,7 +19,3 @@ Gauge *cost_gauge(Arena *arena, const Costs *costs, size_t particles);
 // 1 where the condition holds, softened as in formula/gradient.h.
 Gauge *condition_gauge(Arena *arena, const Costs *costs, const Formula *condition,
                        size_t particles);
-
-// What a step is charged for leaving the data. Only the states that are `steered` count.
-Gauge *guard_gauge(Arena *arena, const Costs *costs, const Coverage *coverage, const bool *steered,
-                   size_t particles);

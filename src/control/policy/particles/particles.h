@@ -2,8 +2,8 @@
 // Their random draws are made once, so the means are a smooth function of the law.
 #pragma once
 
+#include "control/policy/guard.h"
 #include "control/policy/objective.h"
-#include "control/policy/particles/gauges.h"
 #include "control/policy/starts.h"
 #include "model/model.h"
 

@@ -17,7 +17,7 @@ typedef struct {
     double *values;
 } Quadrature;
 
-static size_t rule_size(size_t dimensions) {
+size_t quadrature_points(size_t dimensions) {
     size_t points = 128;
     while (points < 8 * dimensions)
         points *= 2;
@@ -129,9 +129,9 @@ Term *quadrature_term(Arena *arena, Integrand integrand, const bool *reads,
                       SampleFunction *function, void *context) {
     size_t *slots = ALLOCATE(arena, size_t, integrand.slot_count), count = 0;
     for (size_t slot = 0; slots && slot < integrand.slot_count; slot++)
-        if (reads[slot])
+        if (!reads || reads[slot])
             slots[count++] = slot;
-    size_t points = rule_size(count);
+    size_t points = quadrature_points(count);
     Quadrature self = {
         {count, slots, expect},
         integrand,
@@ -179,7 +179,8 @@ Term *formula_term(Arena *arena, Integrand integrand, const Formula *formula,
     size_t count = 0;
     for (size_t slot = 0; slot < integrand.slot_count; slot++)
         count += reads[slot] = formula_reads(formula, OP_INPUT, slot);
-    *recorded = (RecordedFormula){formula_tape(arena, formula, rule_size(count)), parameters};
+    *recorded =
+        (RecordedFormula){formula_tape(arena, formula, quadrature_points(count)), parameters};
     return quadrature_term(arena, integrand, reads, sample_formula, recorded);
 }
 

@@ -32,7 +32,10 @@ typedef struct {
     double fallback; // stands in for a product that is not finite
 } Integrand;
 
-// The expectation of any function of the slots for which `reads` is true, by quadrature.
+// How many points a function of this many slots is sampled at.
+size_t quadrature_points(size_t dimensions);
+
+// The expectation of any function of the slots for which `reads` is true, or of all if it is NULL.
 Term *quadrature_term(Arena *arena, Integrand integrand, const bool *reads,
                       SampleFunction *function, void *context);
 

@@ -1,5 +1,5 @@
-// The guard's gauge. Its slopes are differences, taken only at the few particles that it charges.
-#include "control/policy/particles/gauges.h"
+// The slopes are differences, taken only at the few particles that it charges.
+#include "control/policy/guard.h"
 
 #include <string.h>
 
@@ -57,20 +57,26 @@ static void pull_back_some(Guard *self, const size_t *some, size_t count,
                       self->values, self->slopes);
     for (size_t slot = 0; slot < slots; slot++)
         for (size_t i = 0; i < count; i++)
-            slopes[slot][some[i]] = weights[some[i]] * self->slopes[slot][i];
+            slopes[slot][some[i]] = (weights ? weights[some[i]] : 1) * self->slopes[slot][i];
+}
+
+// No weights stand for 1.
+static void pull_back_charged(Guard *self, const double *charges, const double *const *inputs,
+                              const double *weights, double *const *slopes) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->particles; i++)
+        if (charges[i] > 0 && (!weights || weights[i] != 0))
+            self->charged[count++] = i;
+    for (size_t first = 0; first < count; first += LANES)
+        pull_back_some(self, self->charged + first, MIN(LANES, count - first), inputs, weights,
+                       slopes);
 }
 
 static void pull_back(Gauge *gauge, const double *const *inputs, const double *weights,
                       double *const *slopes) {
     Guard *self = (Guard *)gauge;
-    size_t count = 0;
     measure(gauge, inputs, self->values);
-    for (size_t i = 0; i < self->particles; i++)
-        if (self->values[i] > 0 && weights[i] != 0)
-            self->charged[count++] = i;
-    for (size_t first = 0; first < count; first += LANES)
-        pull_back_some(self, self->charged + first, MIN(LANES, count - first), inputs, weights,
-                       slopes);
+    pull_back_charged(self, self->values, inputs, weights, slopes);
 }
 
 Gauge *guard_gauge(Arena *arena, const Costs *costs, const Coverage *coverage, const bool *steered,
@@ -93,4 +99,19 @@ Gauge *guard_gauge(Arena *arena, const Costs *costs, const Coverage *coverage, c
                   .inputs = pointers,
                   .slopes = pointers + slots};
     return arena_copy(arena, &self, 1, sizeof self);
+}
+
+static void sample(void *context, const double *const *inputs, size_t count, double *values,
+                   double *const *slopes) {
+    Guard *self = context;
+    for (size_t slot = 0; slot < extra_slot(self->costs->task); slot++)
+        memset(slopes[slot], 0, count * sizeof **slopes);
+    charge(self, inputs, count, values);
+    pull_back_charged(self, values, inputs, NULL, slopes);
+}
+
+Term *guard_term(Arena *arena, const Costs *costs, const Coverage *coverage, const bool *steered) {
+    size_t slots = extra_slot(costs->task);
+    Gauge *gauge = guard_gauge(arena, costs, coverage, steered, quadrature_points(slots));
+    return quadrature_term(arena, (Integrand){slots, 1, NAN}, NULL, sample, gauge);
 }
