@@ -49,9 +49,9 @@ static void open_rig(Rig *rig, const char *override, size_t basis) {
     assert_ok(costs_open(&fitted->task, &data, &rig->arena, &rig->costs, &test_error));
     assert_ok(starts_choose(&fitted->task, &data, &rig->arena, &rig->starts, &test_error));
     transitions_free(&data);
-    rig->problem = (ParticleProblem){&rig->costs, &fitted->model, &rig->starts, LOW,  HIGH,
-                                     basis,       HORIZON,        64,           true, 1,
-                                     NULL,        STEERED};
+    rig->problem = (ParticleProblem){
+        &rig->costs, &fitted->model, &rig->starts, LOW, HIGH, basis, HORIZON, 64, true,
+        1,           NULL,           STEERED,      0};
     Random random = {basis, 0};
     for (size_t i = 0; i < MOST_PARAMETERS; i++)
         rig->parameters[i] = 0.4 * random_normal(&random);
@@ -72,7 +72,7 @@ static double weighted_sum(void *context) {
 }
 
 // The networks work in single precision, so the differences cannot be very fine.
-static void check_gradient(Rig *rig) {
+static void check_gradient(Rig *rig, double step) {
     double gradient[MOST_PARAMETERS];
     weighted_sum(rig);
     rig->objective->differentiate(rig->objective, WEIGHTS);
@@ -81,7 +81,7 @@ static void check_gradient(Rig *rig) {
     double length = sqrt(vector_dot(gradient, gradient, count));
     assert_below(0.1, length);
     for (size_t i = 0; i < count; i++)
-        assert_near(gradient[i], numeric_slope(weighted_sum, rig, &rig->parameters[i], 2e-4),
+        assert_near(gradient[i], numeric_slope(weighted_sum, rig, &rig->parameters[i], step),
                     1e-3 * length);
     close_rig(rig);
 }
@@ -94,7 +94,7 @@ TEST(gradients_agree_with_finite_differences) {
         Rig rig;
         open_rig(&rig, CHOICES[k / 2], k % 2 ? 0 : 3 + k / 2);
         rig.problem.noisy = k != 2;
-        check_gradient(&rig);
+        check_gradient(&rig, 2e-4);
     }
 }
 
@@ -108,7 +108,7 @@ TEST(a_look_part_of_the_way_is_a_shorter_horizon) {
     assert_below(0.1, fabs(weighted_sum(&rig) - shorter));
     rig.objective->steps = 3;
     assert_near(weighted_sum(&rig), shorter, 0);
-    check_gradient(&rig);
+    check_gradient(&rig, 2e-4);
 }
 
 TEST(the_guard_charges_for_leaving_the_data_and_has_a_gradient) {
@@ -117,8 +117,12 @@ TEST(the_guard_charges_for_leaving_the_data_and_has_a_gradient) {
     double unguarded = weighted_sum(&rig);
     rig.problem.guard = &rig.controller->fitted->coverage;
     rig.objective = NULL;
-    assert_below(unguarded + 1, weighted_sum(&rig));
-    check_gradient(&rig);
+    double guarded = weighted_sum(&rig);
+    assert_below(unguarded + 1, guarded);
+    rig.problem.tail = 3;
+    rig.objective = NULL;
+    assert_below(guarded + 0.1, weighted_sum(&rig));
+    check_gradient(&rig, 2e-5); // the guard's maps have a corner at every cell
 }
 
 // One episode under one member, with fresh draws and hard conditions.

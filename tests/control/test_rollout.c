@@ -56,7 +56,8 @@ static Rig *make_rig(size_t basis, uint64_t seed) {
                                     rig->terms,
                                     condition("abs(b) > 1"),
                                     3,
-                                    seed % 2 ? condition("b > sin(a)") : NULL};
+                                    seed % 2 ? condition("b > sin(a)") : NULL,
+                                    seed % 2 ? 3 : 0};
     fill_normal(matrix_of(rig->parameters, 1, MOST_PARAMETERS), 0.5, &random);
     return rig;
 }

@@ -110,6 +110,13 @@ static prudent_status mirror_features(Builder *self) {
     return PRUDENT_OK;
 }
 
+// As long as the horizon again, but not past the end of an episode.
+static size_t guarded_tail(const Task *task) {
+    size_t horizon = task->controller.horizon;
+    size_t end = task_has_plant(task) ? MAX(task_decisions(task), horizon) : SIZE_MAX;
+    return task_is_guarded(task) ? MIN(horizon, end - horizon) : 0;
+}
+
 static Objective *match_moments(Builder *self) {
     const Task *task = self->task;
     const Gp *gp = self->fitted->model.self;
@@ -141,6 +148,7 @@ static Objective *match_moments(Builder *self) {
         .guard = task_is_guarded(task) ? guard_term(&self->arena, &self->costs,
                                                     &self->fitted->coverage, self->steered)
                                        : NULL,
+        .tail = guarded_tail(task),
     };
     return self->arena.exhausted ? NULL : rollout_create(&self->arena, &problem);
 }
@@ -160,6 +168,7 @@ static Objective *follow_particles(Builder *self) {
         .key = random_key(task->seed, RANDOM_PARTICLES, self->input->data->count),
         .guard = task_is_guarded(task) ? &self->fitted->coverage : NULL,
         .steered = self->steered,
+        .tail = guarded_tail(task),
     };
     return particles_create(&self->arena, &problem);
 }

@@ -16,3 +16,9 @@ struct Objective {
     // Writes the gradient of weights . values for the last prediction, which was finite.
     void (*differentiate)(Objective *objective, const double *weights);
 };
+
+// A prediction over the whole horizon goes on for a tail of steps in which only the guard counts.
+// Otherwise it pays to drift so as to leave the data just after the horizon.
+static inline size_t steps_with_tail(const Objective *objective, size_t tail) {
+    return objective->steps + (objective->steps == objective->horizon ? tail : 0);
+}

@@ -34,7 +34,8 @@ typedef struct {
 } Rollout;
 
 static double *record(const Rollout *self, size_t start, size_t step) {
-    return matrix_row(self->records, start * (self->problem.horizon + 1) + step);
+    return matrix_row(self->records,
+                      start * (self->problem.horizon + self->problem.tail + 1) + step);
 }
 
 static Gaussian step_joint(const Rollout *self, double *row) {
@@ -63,6 +64,8 @@ static void take_step(Rollout *self, size_t start, size_t step) {
     joint_forward(&self->joint, 0, joint, step_tape(self, row));
     for (const Reader *reader = self->readers; reader < self->readers + self->reader_count;
          reader++) {
+        if (step > self->problem.horizon && reader->term != self->problem.guard)
+            continue;
         Gaussian input = gaussian_at(self->scratch, reader->term->count);
         gaussian_gather(input, joint, reader->places);
         row[reader->offset] =
@@ -79,16 +82,20 @@ static double step_cost(const Rollout *self, const double *row) {
            (self->problem.guard ? row[self->readers[1 + self->problem.risks].offset] : 0);
 }
 
+static double ended_cost(const Rollout *self, size_t step) {
+    return step <= self->problem.horizon ? self->problem.ended_cost : 0;
+}
+
 static void predict(Objective *objective, double *values) {
     Rollout *self = (Rollout *)objective;
     const RolloutProblem *problem = &self->problem;
     memset(values, 0, (1 + problem->risks) * sizeof *values);
     for (size_t start = 0; start < problem->start_count; start++) {
         double alive = 1;
-        for (size_t step = 1; step <= objective->steps; step++) {
+        for (size_t step = 1; step <= steps_with_tail(objective, problem->tail); step++) {
             take_step(self, start, step);
             const double *row = record(self, start, step);
-            values[0] += alive * step_cost(self, row) + (1 - alive) * problem->ended_cost;
+            values[0] += alive * step_cost(self, row) + (1 - alive) * ended_cost(self, step);
             for (size_t k = 1; k <= problem->risks; k++)
                 values[k] += row[self->readers[k].offset];
             alive *= 1 - chance_of_ending(self, row);
@@ -106,14 +113,15 @@ static void add_reader(const Rollout *self, size_t k, double *row, double weight
 // `to_go` is how much more the steps after this one cost if the episode goes on than if it ends.
 static void differentiate_start(Rollout *self, size_t start, const double *weights) {
     const RolloutProblem *problem = &self->problem;
+    size_t steps = steps_with_tail(&self->objective, problem->tail);
     self->alive[1] = 1;
-    for (size_t step = 1; step < self->objective.steps; step++)
+    for (size_t step = 1; step < steps; step++)
         self->alive[step + 1] =
             self->alive[step] * (1 - chance_of_ending(self, record(self, start, step)));
 
     double to_go = 0;
     gaussian_clear(self->handed_back);
-    for (size_t step = self->objective.steps; step > 0; step--) {
+    for (size_t step = steps; step > 0; step--) {
         double *row = record(self, start, step), by_cost = weights[0] * self->alive[step];
         memset(self->adjoint.mean, 0, gaussian_doubles(self->joint.size) * sizeof(double));
         gaussian_copy(gaussian_part(self->adjoint, self->next_first, self->carried),
@@ -124,8 +132,8 @@ static void differentiate_start(Rollout *self, size_t start, const double *weigh
             add_reader(self, 1 + problem->risks, row, by_cost);
         if (problem->ending)
             add_reader(self, self->reader_count - 1, row, -by_cost * to_go);
-        to_go =
-            step_cost(self, row) - problem->ended_cost + (1 - chance_of_ending(self, row)) * to_go;
+        to_go = step_cost(self, row) - ended_cost(self, step) +
+                (1 - chance_of_ending(self, row)) * to_go;
 
         joint_backward(&self->joint, step_joint(self, row), step_tape(self, row), self->adjoint);
         gaussian_copy(self->handed_back, gaussian_part(self->adjoint, 0, self->carried));
@@ -216,7 +224,7 @@ Objective *rollout_create(Arena *arena, const RolloutProblem *problem) {
                     problem->noise_variance},
         .reader_count = readers,
         .readers = ALLOCATE(arena, Reader, readers),
-        .alive = ALLOCATE(arena, double, problem->horizon + 1),
+        .alive = ALLOCATE(arena, double, problem->horizon + problem->tail + 1),
     };
     Rollout *self = arena_copy(arena, &outline, 1, sizeof outline);
     size_t *places = ALLOCATE(arena, size_t, features + 2 * (states + actions) + angles);
@@ -224,8 +232,9 @@ Objective *rollout_create(Arena *arena, const RolloutProblem *problem) {
         return NULL;
 
     link_stages(self, arena, angles, places);
-    self->records = matrix_allocate(arena, problem->start_count * (problem->horizon + 1),
-                                    link_readers(self, arena));
+    self->records =
+        matrix_allocate(arena, problem->start_count * (problem->horizon + problem->tail + 1),
+                        link_readers(self, arena));
     self->scratch = ALLOCATE(arena, double, gaussian_doubles(self->joint.size));
     self->adjoint = gaussian_allocate(arena, self->joint.size);
     self->handed_back = gaussian_allocate(arena, self->carried);

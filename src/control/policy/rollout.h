@@ -22,6 +22,7 @@ typedef struct {
     Term *ending;       // the chance that a step ends the episode, or NULL
     double ended_cost;  // of each step after that
     Term *guard;        // added to the cost, or NULL
+    size_t tail;        // steps after the horizon, for the guard
 } RolloutProblem;
 
 // NULL if the arena fails. What the problem points to must outlive the rollout.

@@ -22,9 +22,9 @@ typedef struct {
     Gauge *ending; // or NULL
 
     Matrix path;     // each step's state and then its action, so that a step's slots are adjacent
-    Matrix draws;    // [horizon * states]
-    Matrix readings; // [horizon * reader_count]
-    Matrix alive;    // [horizon + 1]: the chance that the episode reaches each step
+    Matrix draws;    // [steps * states]
+    Matrix readings; // [steps * reader_count]
+    Matrix alive;    // [steps + 1]: the chance that the episode reaches each step
 
     Matrix adjoint, slopes; // by one step's slots: of the whole loss, and of one gauge
     Matrix noise;           // its SD going forward, and the derivative by that going back
@@ -84,17 +84,26 @@ static double *reading(const Particles *self, size_t step, size_t reader) {
     return matrix_row(self->readings, step * self->reader_count + reader);
 }
 
+// In the tail only the last reader, which is the guard, is read. The others' readings stay 0.
+static size_t first_reader(const Particles *self, size_t step) {
+    return step < self->problem.horizon ? 0 : self->reader_count - 1;
+}
+
+static double ended_cost(const Particles *self, size_t step) {
+    return step < self->problem.horizon ? self->problem.costs->ended_cost : 0;
+}
+
 // The step that ends an episode still has its cost and risks. Later ones have only `ended_cost`. A
 // particle has ended as far as it has ever gone toward that: a product of the softened chances
 // would end one that only lingers nearby.
 static void predict(Objective *objective, double *values) {
     Particles *self = (Particles *)objective;
-    size_t count = self->count;
+    size_t count = self->count, steps = steps_with_tail(objective, self->problem.tail);
     memset(values, 0, (1 + objective->risks) * sizeof *values);
-    for (size_t step = 0; step < objective->steps; step++) {
+    for (size_t step = 0; step < steps; step++) {
         const double *alive = matrix_row(self->alive, step);
         advance(self, step, visit(self, step));
-        for (size_t k = 0; k < self->reader_count; k++) {
+        for (size_t k = first_reader(self, step); k < self->reader_count; k++) {
             Gauge *gauge = self->readers[k].gauge;
             gauge->measure(gauge, self->inputs, reading(self, step, k));
             values[self->readers[k].total] += vector_dot(alive, reading(self, step, k), count);
@@ -104,14 +113,14 @@ static void predict(Objective *objective, double *values) {
         double *next = matrix_row(self->alive, step + 1);
         self->ending->measure(self->ending, self->inputs, next);
         for (size_t i = 0; i < count; i++) {
-            values[0] += (1 - alive[i]) * self->problem.costs->ended_cost;
+            values[0] += (1 - alive[i]) * ended_cost(self, step);
             next[i] = MIN(alive[i], 1 - next[i]);
         }
     }
     vector_scale(values, 1 / (double)count, 1 + objective->risks);
 
     // A gauge stands in for what is not finite, which would hide a model that has run away.
-    if (!all_finite(visit(self, objective->steps - 1).at, self->adjoint.rows * count))
+    if (!all_finite(visit(self, steps - 1).at, self->adjoint.rows * count))
         values[0] = NAN;
 }
 
@@ -129,7 +138,7 @@ static void add_ending(const Particles *self, size_t step, const double *weights
     for (size_t i = 0; i < self->count; i++) {
         bool furthest = AT(self->alive, step + 1, i) < AT(self->alive, step, i);
         self->weights[i] = furthest ? self->to_go[i] : 0;
-        self->to_go[i] -= self->weights[i] + weights[0] * self->problem.costs->ended_cost;
+        self->to_go[i] -= self->weights[i] + weights[0] * ended_cost(self, step);
     }
     add_gauge(self, self->ending, -1, self->weights);
     for (size_t k = 0; k < self->reader_count; k++)
@@ -169,9 +178,9 @@ static void differentiate(Objective *objective, const double *weights) {
     law_clear(&objective->gradient);
     matrix_clear(self->adjoint);
     memset(self->to_go, 0, self->count * sizeof *self->to_go);
-    for (size_t step = objective->steps; step-- > 0;) {
+    for (size_t step = steps_with_tail(objective, self->problem.tail); step-- > 0;) {
         Matrix slots = visit(self, step);
-        for (size_t k = 0; k < self->reader_count; k++) {
+        for (size_t k = first_reader(self, step); k < self->reader_count; k++) {
             double weight = weights[self->readers[k].total];
             if (weight != 0 && !is_flat(self, step, k))
                 add_gauge(self, self->readers[k].gauge, weight, matrix_row(self->alive, step));
@@ -238,7 +247,7 @@ Objective *particles_create(Arena *arena, const ParticleProblem *problem) {
     const Model *model = problem->model;
     size_t states = model->states, actions = model->actions, slots = extra_slot(task);
     size_t risks = budget_count(task), readers = 1 + risks + (problem->guard != NULL);
-    size_t horizon = problem->horizon;
+    size_t horizon = problem->horizon, steps = horizon + problem->tail;
     size_t count =
         round_up(MAX(problem->particles, problem->starts->count), model->members * LANES);
     Particles outline = {
@@ -250,10 +259,10 @@ Objective *particles_create(Arena *arena, const ParticleProblem *problem) {
         count,
         .readers = ALLOCATE(arena, Reader, readers),
         .reader_count = readers,
-        .path = matrix_allocate(arena, horizon * (states + actions) + states, count),
-        .draws = matrix_allocate(arena, horizon * states, count),
-        .readings = matrix_allocate(arena, horizon * readers, count),
-        .alive = matrix_allocate(arena, horizon + 1, count),
+        .path = matrix_allocate(arena, steps * (states + actions) + states, count),
+        .draws = matrix_allocate(arena, steps * states, count),
+        .readings = matrix_allocate(arena, steps * readers, count),
+        .alive = matrix_allocate(arena, steps + 1, count),
         .adjoint = matrix_allocate(arena, slots, count),
         .slopes = matrix_allocate(arena, slots, count),
         .noise = matrix_allocate(arena, states, count),

@@ -19,6 +19,7 @@ typedef struct {
 
     const Coverage *guard; // or NULL
     const bool *steered;
+    size_t tail; // steps after the horizon, for the guard
 } ParticleProblem;
 
 // NULL if the arena fails. What the problem points to must outlive the objective.
