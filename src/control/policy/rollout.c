@@ -56,6 +56,11 @@ Gaussian rollout_state(const Objective *rollout, size_t start, size_t step) {
                          self->problem.states);
 }
 
+// Only if there is a guard.
+static const Reader *guard_reader(const Rollout *self) {
+    return &self->readers[1 + self->problem.risks];
+}
+
 static void take_step(Rollout *self, size_t start, size_t step) {
     double *row = record(self, start, step);
     Gaussian joint = step_joint(self, row), last = step_joint(self, record(self, start, step - 1));
@@ -64,7 +69,7 @@ static void take_step(Rollout *self, size_t start, size_t step) {
     joint_forward(&self->joint, 0, joint, step_tape(self, row));
     for (const Reader *reader = self->readers; reader < self->readers + self->reader_count;
          reader++) {
-        if (step > self->problem.horizon && reader->term != self->problem.guard)
+        if (step > self->problem.horizon && reader != guard_reader(self))
             continue;
         Gaussian input = gaussian_at(self->scratch, reader->term->count);
         gaussian_gather(input, joint, reader->places);
@@ -79,7 +84,7 @@ static double chance_of_ending(const Rollout *self, const double *row) {
 
 static double step_cost(const Rollout *self, const double *row) {
     return row[self->readers[0].offset] +
-           (self->problem.guard ? row[self->readers[1 + self->problem.risks].offset] : 0);
+           (self->problem.guard ? row[guard_reader(self)->offset] : 0);
 }
 
 static double ended_cost(const Rollout *self, size_t step) {

@@ -83,6 +83,22 @@ static double factorise(Matrix factor, Matrix covariance) {
     return NAN;
 }
 
+static void drop_correlations(Matrix matrix) {
+    for (size_t d = 0; d < matrix.rows; d++)
+        for (size_t e = 0; e < d; e++)
+            AT(matrix, d, e) = AT(matrix, e, d) = 0;
+}
+
+// Where a variance is all rounding error, its correlations can be impossible ones.
+static double factorise_variances(Quadrature *self, Matrix covariance) {
+    for (size_t d = 0; d < covariance.rows; d++)
+        if (!all_finite(matrix_row(covariance, d), covariance.columns))
+            return NAN;
+    matrix_copy(self->square[0], covariance);
+    drop_correlations(self->square[0]);
+    return factorise(self->factor, self->square[0]);
+}
+
 // With W the derivative by U, that by S is U^-1 P U'^-1 / 2, for the symmetric P that has the
 // upper triangle of W U'. A variable with no variance gets none.
 static void covariance_gradient(Quadrature *self, double scale, Matrix covariance,
@@ -103,6 +119,9 @@ static double expect(Term *term, Gaussian input, Gaussian gradient) {
     Quadrature *self = (Quadrature *)term;
     size_t points = self->rule.columns;
     double lift = factorise(self->factor, input.covariance);
+    bool correlated = !isnan(lift);
+    if (!correlated)
+        lift = factorise_variances(self, input.covariance);
     if (isnan(lift))
         return NAN;
     for (size_t d = 0; d < term->count; d++)
@@ -122,6 +141,8 @@ static double expect(Term *term, Gaussian input, Gaussian gradient) {
     covariance_gradient(self, scale, input.covariance, gradient.covariance);
     for (size_t d = 0; d < term->count; d++)
         AT(gradient.covariance, d, d) *= lift;
+    if (!correlated)
+        drop_correlations(gradient.covariance);
     return sum / (double)points;
 }
 
