@@ -5,10 +5,14 @@
 #include <string.h>
 
 const Kernels *kernels_available(size_t index) {
-    const Kernels *sets[3];
+    const Kernels *sets[4];
     size_t count = 0;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+    bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512bw");
+    if (avx512 && __builtin_cpu_supports("avx512vnni"))
+        sets[count++] = &kernels_avx512vnni;
+    if (avx512)
         sets[count++] = &kernels_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         sets[count++] = &kernels_avx2;

@@ -18,6 +18,7 @@ typedef enum { MATH_ATAN2, MATH_POW } BinaryMath;
 
 typedef struct {
     const char *name;
+    bool rounding_pays; // whether forward_rounded is faster than forward
 
     // Elementwise functions of any number of values.
     void (*unary)(UnaryMath function, const double *x, size_t count, double *y);
@@ -30,6 +31,9 @@ typedef struct {
     // output = activation(weights' input + bias)
     void (*forward)(const Layer *layer, const float *parameters, const Units *input, size_t lanes,
                     Units *output);
+    // The same with 16-bit products, and no slopes.
+    void (*forward_rounded)(const Layer *layer, const float *parameters, Rounded rounded,
+                            const Units *input, size_t lanes, Units *output, void *scratch);
     // input_delta = input_slope * (weights delta)
     void (*backward)(const Layer *layer, const float *parameters, const float *delta,
                      const float *input_slope, size_t lanes, float *input_delta);
@@ -55,4 +59,4 @@ const Kernels *kernels(void);
 // Every set that this processor runs, fastest first and the reference last; then NULL.
 const Kernels *kernels_available(size_t index);
 
-extern const Kernels kernels_reference, kernels_avx2, kernels_avx512;
+extern const Kernels kernels_reference, kernels_avx2, kernels_avx512, kernels_avx512vnni;

@@ -3,6 +3,8 @@
 
 #include "core/numeric.h"
 
+#include <stdint.h>
+
 typedef enum { ACTIVATION_SILU, ACTIVATION_RELU, ACTIVATION_NONE } Activation;
 
 // Weights lie in panels of this many outputs, so that each input's share is one cache line.
@@ -44,6 +46,31 @@ typedef struct {
     int *live;     // if not NULL, units that are 0 in every lane are left out; these remain
     size_t count;
 } Units;
+
+// The unit whose values are in row `k`.
+static inline size_t unit_at(const Units *units, size_t k) {
+    return units->live ? (size_t)units->live[k] : k;
+}
+
+// A layer's weights as 16-bit whole numbers, with the same indices as its parameters. Each output's
+// weights have a length of at most WEIGHT_LENGTH, and each particle's inputs are scaled to a length
+// of INPUT_LENGTH, so by Cauchy and Schwarz no sum of products overflows 32 bits.
+typedef struct {
+    const int16_t *weights;
+    const float *steps; // what a 1 stands for in each output's weights; padded to whole panels
+} Rounded;
+
+#define WEIGHT_LENGTH 65000.0F
+#define INPUT_LENGTH 32000.0F
+
+// A particle's squared length is kept between these, so that its scale is finite.
+#define LEAST_SQUARES 1e-30F
+#define MOST_SQUARES 1e38F
+
+// The 32-bit words that a rounded layer works in.
+static inline size_t rounded_scratch(size_t inputs, size_t lanes) {
+    return (inputs + 1) / 2 * (lanes + PANEL) + lanes;
+}
 
 // With g the gradient + decay * parameter:  m += (1 - 0.9)(g - m),  v += (1 - 0.999)(g^2 - v),
 // parameter -= rate * m / sqrt(v + epsilon). The rate includes the correction for bias.

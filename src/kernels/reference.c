@@ -42,6 +42,12 @@ static float activate(Activation activation, float x, float *slope) {
     return x * gate;
 }
 
+static void list_all(const Layer *layer, Units *output) {
+    for (size_t j = 0; output->live && j < layer->outputs; j++)
+        output->live[j] = (int)j;
+    output->count = layer->outputs;
+}
+
 static void forward(const Layer *layer, const float *parameters, const Units *input, size_t lanes,
                     Units *output) {
     for (size_t j = 0; j < layer->outputs; j++) {
@@ -49,8 +55,7 @@ static void forward(const Layer *layer, const float *parameters, const Units *in
         for (size_t lane = 0; lane < lanes; lane++)
             sums[lane] = parameters[layer_bias(layer, j)];
         for (size_t k = 0; k < input->count; k++) {
-            size_t unit = input->live ? (size_t)input->live[k] : k;
-            float weight = parameters[layer_weight(layer, unit, j)];
+            float weight = parameters[layer_weight(layer, unit_at(input, k), j)];
             for (size_t lane = 0; lane < lanes; lane++)
                 sums[lane] += weight * input->values[k * lanes + lane];
         }
@@ -60,10 +65,31 @@ static void forward(const Layer *layer, const float *parameters, const Units *in
             if (output->slope)
                 output->slope[j * lanes + lane] = slope;
         }
-        if (output->live)
-            output->live[j] = (int)j;
     }
-    output->count = layer->outputs;
+    list_all(layer, output);
+}
+
+static void forward_rounded(const Layer *layer, const float *parameters, Rounded rounded,
+                            const Units *input, size_t lanes, Units *output, void *scratch) {
+    int16_t *whole = scratch;
+    for (size_t lane = 0; lane < lanes; lane++) {
+        float squares = LEAST_SQUARES, slope = 0;
+        for (size_t k = 0; k < input->count; k++)
+            squares =
+                fmaf(input->values[k * lanes + lane], input->values[k * lanes + lane], squares);
+        float step = sqrtf(MIN(squares, MOST_SQUARES)) / INPUT_LENGTH;
+        for (size_t k = 0; k < input->count; k++)
+            whole[k] = (int16_t)lrintf(input->values[k * lanes + lane] * (1 / step));
+        for (size_t j = 0; j < layer->outputs; j++) {
+            int64_t sum = 0;
+            for (size_t k = 0; k < input->count; k++)
+                sum +=
+                    (int64_t)whole[k] * rounded.weights[layer_weight(layer, unit_at(input, k), j)];
+            float x = (float)sum * step * rounded.steps[j] + parameters[layer_bias(layer, j)];
+            output->values[j * lanes + lane] = activate(layer->activation, x, &slope);
+        }
+    }
+    list_all(layer, output);
 }
 
 static void backward(const Layer *layer, const float *parameters, const float *delta,
@@ -121,6 +147,7 @@ const Kernels kernels_reference = {
     .sincos = sine_and_cosine,
     .normals = normals,
     .forward = forward,
+    .forward_rounded = forward_rounded,
     .backward = backward,
     .update = update,
     .noise_sd = noise_sd,

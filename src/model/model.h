@@ -30,6 +30,10 @@ struct Model {
     void (*predict)(const Model *model, size_t member, const Prediction *rows, void *scratch);
     size_t scratch_bytes;
 
+    // The same but faster, with an error far below the model's own that is not smooth; or NULL.
+    void (*predict_rounded)(const Model *model, size_t member, const Prediction *rows,
+                            void *scratch);
+
     // Carries derivatives back through a prediction, of whose rows it reads only the inputs. `work`
     // is one thread's memory from `pull_back_work`. Both are NULL for a kind that cannot.
     void (*pull_back)(const Model *model, size_t member, const Prediction *rows,

@@ -218,6 +218,9 @@ const Setting SETTINGS[] = {
     {PLANNER(sample_noise, SETTING_CHOICE), .fallback = "auto", .choices = "auto false true",
      .help = "Whether particles draw the predicted noise. `auto` does if there are more of them "
              "than members, or if another setting needs it."},
+    {PLANNER(precision, SETTING_CHOICE), .fallback = "auto", .choices = "auto full",
+     .help = "`auto` multiplies an ensemble's wide layers in 16 bits, if that changes predictions "
+             "by under a tenth of the model's own error."},
     {PLANNER(uncertainty, SETTING_CHOICE), .fallback = "auto", .choices = "auto epistemic total",
      .help = "The spread to penalise: over the members' averages, or over all particles. `auto` "
              "is `epistemic`, or `total` with `ts1`."},

@@ -123,6 +123,7 @@ typedef enum { SEARCH_ICEM, SEARCH_CEM, SEARCH_MPPI } Search;
 typedef enum { PROPAGATION_TS_INF, PROPAGATION_TS1 } Propagation;
 typedef enum { SPREAD_AUTO, SPREAD_EPISTEMIC, SPREAD_TOTAL } Spread;
 typedef enum { NORMALISER_FROZEN, NORMALISER_RUNNING } Normaliser;
+typedef enum { PRECISION_AUTO, PRECISION_FULL } Precision;
 
 typedef struct {
     Search search;
@@ -132,6 +133,7 @@ typedef struct {
     Switch sample_noise;
     Spread uncertainty;
     Normaliser normaliser;
+    Precision precision;
     double aleatoric_weight, beta, cvar, termination_penalty;
 } PlannerSettings;
 

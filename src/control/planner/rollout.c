@@ -79,11 +79,11 @@ static void predict(const Block *block, size_t t) {
         while (end < particles && work->members[end] == work->members[p])
             end++;
         size_t at = p * width;
-        model->predict(model, work->members[p],
-                       &(Prediction){t == 0 ? width : (end - p) * width, block->lanes,
-                                     work->state + at, work->action + at, work->next + at,
-                                     block->all->sample_noise ? work->noise_sd + at : NULL},
-                       work->model_scratch);
+        block->all->predict(model, work->members[p],
+                            &(Prediction){t == 0 ? width : (end - p) * width, block->lanes,
+                                          work->state + at, work->action + at, work->next + at,
+                                          block->all->sample_noise ? work->noise_sd + at : NULL},
+                            work->model_scratch);
         for (size_t s = 0; t == 0 && s < block->states; s++, at += block->lanes)
             for (size_t copy = at + width; copy < at + (end - p) * width; copy += width) {
                 memcpy(work->next + copy, work->next + at, width * sizeof(double));

@@ -8,6 +8,7 @@
 typedef struct {
     const Task *task;
     const Model *model;
+    void (*predict)(const Model *model, size_t member, const Prediction *rows, void *scratch);
     const Coverage *coverage;
     size_t horizon, particles;
     size_t width, blocks, stride; // plans in a block; blocks; plans with padding

@@ -20,9 +20,11 @@ static void resolve(const Fitted *fitted, size_t plans, Rollouts *rollouts) {
     size_t width =
         particles < 2 * members || settings->propagation == PROPAGATION_TS1 ? 2 * LANES : LANES;
     width = MIN(width, round_up(plans, LANES));
+    bool rounds = settings->precision == PRECISION_AUTO && fitted->model.predict_rounded;
     *rollouts = (Rollouts){
         .task = task,
         .model = &fitted->model,
+        .predict = rounds ? fitted->model.predict_rounded : fitted->model.predict,
         .coverage = &fitted->coverage,
         .horizon = task->controller.horizon,
         .particles = particles,

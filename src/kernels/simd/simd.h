@@ -11,6 +11,8 @@ void KERNEL(normals)(uint64_t key, uint64_t first, size_t groups, float *draws);
 
 void KERNEL(forward)(const Layer *layer, const float *parameters, const Units *input, size_t lanes,
                      Units *output);
+void KERNEL(forward_rounded)(const Layer *layer, const float *parameters, Rounded rounded,
+                             const Units *input, size_t lanes, Units *output, void *scratch);
 void KERNEL(backward)(const Layer *layer, const float *parameters, const float *delta,
                       const float *input_slope, size_t lanes, float *input_delta);
 void KERNEL(update)(const Layer *layer, const float *input, const float *delta, size_t lanes,

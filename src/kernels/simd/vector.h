@@ -5,13 +5,19 @@
 #include <immintrin.h>
 #include <sleef.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #if defined(__AVX512F__)
 
+#if defined(__AVX512VNNI__)
+#define KERNEL_SET "avx512vnni"
+#define KERNEL(name) name##_avx512vnni
+#else
 #define KERNEL_SET "avx512"
 #define KERNEL(name) name##_avx512
+#endif
 #define INTRINSIC(name) _mm512_##name
 #define SLEEF_FLOAT(name, accuracy) Sleef_##name##f16_##accuracy##avx512f
 #define SLEEF_DOUBLE(name, accuracy) Sleef_##name##d8_##accuracy##avx512f
@@ -19,7 +25,8 @@ typedef __m512 vfloat;
 typedef __m512d vdouble;
 typedef Sleef___m512_2 vfloat_pair;
 typedef Sleef___m512d_2 vdouble_pair;
-enum { FLOATS = 16, DOUBLES = 8, REGISTERS = 32 };
+enum { FLOATS = 16, DOUBLES = 8, REGISTERS = 32, ROUNDING_PAYS = true };
+typedef int32_t vint __attribute__((vector_size(64), may_alias, aligned(4)));
 
 // About 14 bits of 1 / x and of 1 / sqrt(x).
 ALWAYS_INLINE vfloat vf_rough_reciprocal(vfloat x) {
@@ -52,6 +59,20 @@ ALWAYS_INLINE void vf_zip(vfloat a, vfloat b, vfloat *low, vfloat *high) {
     *high = _mm512_permutex2var_ps(a, _mm512_add_epi32(order, _mm512_set1_epi32(8)), b);
 }
 
+// 16-bit numbers into the low halves of the lanes, whose high halves are 0.
+ALWAYS_INLINE vint vi_load_halves(const int16_t *halves) {
+    return (vint)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)halves));
+}
+
+// sum + a.low b.low + a.high b.high, for the signed 16-bit halves of each lane.
+ALWAYS_INLINE vint vi_add_products(vint sum, vint a, vint b) {
+#if defined(__AVX512VNNI__)
+    return (vint)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
+#else
+    return sum + (vint)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#endif
+}
+
 #else
 
 #define KERNEL_SET "avx2"
@@ -63,7 +84,8 @@ typedef __m256 vfloat;
 typedef __m256d vdouble;
 typedef Sleef___m256_2 vfloat_pair;
 typedef Sleef___m256d_2 vdouble_pair;
-enum { FLOATS = 8, DOUBLES = 4, REGISTERS = 16 };
+enum { FLOATS = 8, DOUBLES = 4, REGISTERS = 16, ROUNDING_PAYS = true };
+typedef int32_t vint __attribute__((vector_size(32), may_alias, aligned(4)));
 
 ALWAYS_INLINE vfloat vf_rough_reciprocal(vfloat x) {
     return _mm256_rcp_ps(x);
@@ -92,6 +114,14 @@ ALWAYS_INLINE void vf_zip(vfloat a, vfloat b, vfloat *low, vfloat *high) {
     *high = _mm256_permute2f128_ps(even, odd, 0x31);
 }
 
+ALWAYS_INLINE vint vi_load_halves(const int16_t *halves) {
+    return (vint)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)halves));
+}
+
+ALWAYS_INLINE vint vi_add_products(vint sum, vint a, vint b) {
+    return sum + (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
 #endif
 
 #define vf_load INTRINSIC(loadu_ps)
@@ -102,6 +132,8 @@ ALWAYS_INLINE void vf_zip(vfloat a, vfloat b, vfloat *low, vfloat *high) {
 #define vf_max INTRINSIC(max_ps)
 #define vf_sqrt INTRINSIC(sqrt_ps)
 #define vf_or INTRINSIC(or_ps)
+
+#define vi_nearest(x) ((vint)INTRINSIC(cvtps_epi32)(x))
 
 #define vd_load INTRINSIC(loadu_pd)
 #define vd_store INTRINSIC(storeu_pd)

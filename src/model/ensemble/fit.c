@@ -1,4 +1,5 @@
 #include "model/ensemble/ensemble.h"
+#include "model/ensemble/rounding.h"
 #include "model/ensemble/start.h"
 
 // Members are trained side by side in rounds, with a check on held-out data after each.
@@ -127,6 +128,7 @@ static prudent_status fit(const FitInput *input, Arrays *arrays, Arena *arena,
     bool adds_unseen = training->network.shortcut.outputs && !input->previous;
     for (size_t m = 0; adds_unseen && m < settings->members; m++)
         start_add_unseen(training, &ensemble.members[m]);
+    TRY(rounding_judge(training, ensemble.members[0].kept, arena, arrays, error));
     return ensemble_store(&training->network, settings->members, ensemble.members[0].kept, arrays,
                           error);
 }

@@ -84,10 +84,39 @@ VECTORISED static void add_to(float *restrict sum, const float *values, size_t c
         sum[i] += values[i];
 }
 
-void network_add_shortcut(const Network *network, const float *parameters, const Units *features,
-                          size_t lanes, float *spare, float *means) {
+// `spare` holds a panel for each 16 states.
+static void add_shortcut(const Network *network, const float *parameters, const Units *features,
+                         size_t lanes, float *spare, float *means) {
     kernels()->forward(&network->shortcut, parameters, features, lanes, &(Units){.values = spare});
     add_to(means, spare, network->shortcut.outputs * lanes);
+}
+
+size_t network_scratch_bytes(const Network *network, size_t lanes) {
+    return 2 * network->widest * (lanes * sizeof(float) + sizeof(int)) +
+           rounded_scratch(network->widest, lanes) * sizeof(int32_t);
+}
+
+float *network_predict(const Network *network, const float *parameters, const Rounded *rounded,
+                       const float *features, size_t lanes, void *scratch) {
+    const Kernels *fast = kernels();
+    float *values = scratch;
+    int *live = (int *)(values + 2 * network->widest * lanes);
+    Units input = {.values = (float *)features, .count = network->shortcut.inputs}, units = input;
+    size_t half = 0;
+    for (size_t l = 0; l < network->depth; l++) {
+        const Layer *layer = &network->layers[l];
+        Units output = {.values = values + half * lanes,
+                        .live = layer->activation == ACTIVATION_RELU ? live + half : NULL};
+        if (rounded && rounded[l].weights)
+            fast->forward_rounded(layer, parameters, rounded[l], &units, lanes, &output,
+                                  live + 2 * network->widest);
+        else
+            fast->forward(layer, parameters, &units, lanes, &output);
+        units = output;
+        half = network->widest - half;
+    }
+    add_shortcut(network, parameters, &input, lanes, values + half * lanes, units.values);
+    return units.values;
 }
 
 void network_forward(const Network *network, const float *parameters, Batch *batch) {
@@ -98,8 +127,8 @@ void network_forward(const Network *network, const float *parameters, Batch *bat
         kernels()->forward(layer, parameters, &input, batch->lanes, &output);
     }
     Units features = {.values = batch->values[0], .count = network->shortcut.inputs};
-    network_add_shortcut(network, parameters, &features, batch->lanes, batch->shortcut,
-                         batch->values[network->depth]);
+    add_shortcut(network, parameters, &features, batch->lanes, batch->shortcut,
+                 batch->values[network->depth]);
 }
 
 void network_loss(const Network *network, bool balanced, size_t count, Batch *batch) {

@@ -44,9 +44,12 @@ void batch_load(const Network *network, const float *example, size_t lane, Batch
 // Copies what an update needs into the lanes of a wider batch, from `first` on.
 void batch_gather(const Network *network, const Batch *batch, size_t first, Batch *wide);
 
-// Adds the shortcut's output to the means. `spare` holds a panel for each 16 states.
-void network_add_shortcut(const Network *network, const float *parameters, const Units *features,
-                          size_t lanes, float *spare, float *means);
+// Takes [features][lanes] through all layers while they stay in the first cache, and returns the
+// means and then the raw variances, which lie in `scratch`. `rounded` is NULL, or has one for each
+// layer.
+float *network_predict(const Network *network, const float *parameters, const Rounded *rounded,
+                       const float *features, size_t lanes, void *scratch);
+size_t network_scratch_bytes(const Network *network, size_t lanes);
 
 // Fills in `values` from the first.
 void network_forward(const Network *network, const float *parameters, Batch *batch);

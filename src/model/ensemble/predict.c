@@ -1,10 +1,12 @@
-// Takes a tile of one member's particles through all layers while it stays in the first cache.
+// An open ensemble's predictions and their derivatives, a tile of particles at a time.
 #include "model/ensemble/ensemble.h"
+#include "model/ensemble/rounding.h"
 
 typedef struct {
     Scaling scaling;
     Network network;
     const float *parameters;
+    const Rounded *rounded; // [members][depth], or NULL
 } Ensemble;
 
 enum { TILE = SCALING_BLOCK };
@@ -18,40 +20,39 @@ VECTORISED static void unscale(const float *rows, const double *mean, const doub
     }
 }
 
-static void predict(const Model *model, size_t member, const Prediction *rows, void *scratch) {
+static void predict_with(const Model *model, size_t member, const Rounded *rounded,
+                         const Prediction *rows, float *features) {
     const Ensemble *ensemble = model->self;
     const Network *network = &ensemble->network;
     const Scaling *scaling = &ensemble->scaling;
-    const Kernels *fast = kernels();
     const float *parameters = ensemble->parameters + member * network->size;
-    float *values = scratch, *features = values + 2 * network->widest * TILE;
-    int *live = (int *)(features + network->widest * TILE);
-
     for (size_t first = 0, lanes = 0; first < rows->count; first += lanes) {
         size_t left = rows->count - first;
         lanes = left == TILE + LANES ? left / 2 : MIN(left, TILE);
         scaling_features(scaling, rows->state + first, rows->action + first, rows->stride, lanes,
                          features);
-        Units input = {.values = features, .count = scaling->features}, units = input;
-        for (size_t l = 0; l < network->depth; l++) {
-            const Layer *layer = &network->layers[l];
-            size_t half = l % 2 * network->widest;
-            Units output = {.values = values + half * TILE,
-                            .live = layer->activation == ACTIVATION_RELU ? live + half : NULL};
-            fast->forward(layer, parameters, &units, lanes, &output);
-            units = output;
-        }
-        network_add_shortcut(network, parameters, &input, lanes,
-                             values + network->depth % 2 * network->widest * TILE, units.values);
-        unscale(units.values, scaling->change_mean, scaling->change_sd, model->states, lanes,
-                rows->stride, rows->change + first);
+        float *means = network_predict(network, parameters, rounded, features, lanes,
+                                       features + scaling->features * TILE);
+        unscale(means, scaling->change_mean, scaling->change_sd, model->states, lanes, rows->stride,
+                rows->change + first);
         if (rows->noise_sd) {
-            float *raw = units.values + model->states * lanes;
-            fast->noise_sd(raw, model->states * lanes, raw);
+            float *raw = means + model->states * lanes;
+            kernels()->noise_sd(raw, model->states * lanes, raw);
             unscale(raw, NULL, scaling->change_sd, model->states, lanes, rows->stride,
                     rows->noise_sd + first);
         }
     }
+}
+
+static void predict(const Model *model, size_t member, const Prediction *rows, void *scratch) {
+    predict_with(model, member, NULL, rows, scratch);
+}
+
+static void predict_rounded(const Model *model, size_t member, const Prediction *rows,
+                            void *scratch) {
+    const Ensemble *ensemble = model->self;
+    predict_with(model, member, ensemble->rounded + member * ensemble->network.depth, rows,
+                 scratch);
 }
 
 static void *pull_back_work(const Model *model, Arena *arena) {
@@ -121,12 +122,16 @@ static prudent_status ensemble_open(const Task *task, const Arrays *arrays, Aren
     TRY(ensemble_restore(&ensemble->network, model->members, arrays, parameters, error));
 
     ensemble->parameters = parameters;
+    if (kernels()->rounding_pays && rounding_is_harmless(arrays))
+        ensemble->rounded = rounding_create(&ensemble->network, model->members, parameters, arena);
     model->predict = predict;
-    model->scratch_bytes = ensemble->network.widest * (3 * sizeof(float) * TILE + 2 * sizeof(int));
+    model->predict_rounded = ensemble->rounded ? predict_rounded : NULL;
+    model->scratch_bytes = ensemble->scaling.features * TILE * sizeof(float) +
+                           network_scratch_bytes(&ensemble->network, TILE);
     model->pull_back = pull_back;
     model->pull_back_work = pull_back_work;
     model->self = ensemble;
-    return PRUDENT_OK;
+    return arena_status(arena, error);
 }
 
 const ModelMethods ensemble_methods = {ensemble_fit, ensemble_open};
