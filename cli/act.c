@@ -17,9 +17,10 @@ typedef struct {
     size_t states, actions;
     long line_number;
     char line[LONGEST_LINE];
-    int state_of[LONGEST_LINE]; // for each column
+    int slot_of[LONGEST_LINE]; // for each column
     size_t columns, field;
-    double *state, *action;
+    double *slots; // the states, and then the actions that were applied
+    double *action;
 } Loop;
 
 // False at the end of input. A line that is too long, or holds a NUL, comes back as "?".
@@ -49,19 +50,31 @@ static void split(Loop *loop, const char *line, void (*take)(void *, size_t, voi
     csv_fini(&loop->parser, take, NULL, loop);
 }
 
-// A name in another case counts only if no state has exactly this one.
-static void take_heading(void *text, size_t length, void *user) {
-    Loop *loop = user;
+static const char *slot_name(const Loop *loop, size_t slot) {
+    return slot < loop->states
+               ? prudent_controller_state_name(loop->controller, slot)
+               : prudent_controller_action_name(loop->controller, slot - loop->states);
+}
+
+// A name in another case counts only if nothing has exactly this one.
+static int find_slot(const Loop *loop, const char *heading, size_t first) {
     int found = UNUSED;
-    for (size_t s = 0; length && s < loop->states; s++) {
-        const char *name = prudent_controller_state_name(loop->controller, s);
-        if (strcmp(name, text) == 0 || (found == UNUSED && strcasecmp(name, text) == 0))
-            found = (int)s;
+    for (size_t slot = first; slot < loop->states + loop->actions; slot++) {
+        const char *name = slot_name(loop, slot);
+        if (strcmp(name, heading) == 0 || (found == UNUSED && strcasecmp(name, heading) == 0))
+            found = (int)slot;
     }
-    for (size_t a = 0; length && a < loop->actions; a++)
-        if (strcmp(prudent_controller_action_name(loop->controller, a), text) == 0)
-            found = UNUSED;
-    loop->state_of[loop->field++] = found;
+    return found;
+}
+
+// An action's column may have "applied_" before its name.
+static void take_heading(void *text, size_t length, void *user) {
+    static const char PREFIX[] = "applied_";
+    Loop *loop = user;
+    int found = length ? find_slot(loop, text, 0) : UNUSED;
+    if (found == UNUSED && length && strncasecmp(text, PREFIX, strlen(PREFIX)) == 0)
+        found = find_slot(loop, (char *)text + strlen(PREFIX), loop->states);
+    loop->slot_of[loop->field++] = found;
 }
 
 // NaN unless all of the text is a number.
@@ -73,8 +86,8 @@ static double to_number(const char *text) {
 
 static void take_value(void *text, size_t length, void *user) {
     Loop *loop = user;
-    if (loop->field < loop->columns && loop->state_of[loop->field] != UNUSED)
-        loop->state[loop->state_of[loop->field]] = length ? to_number(text) : NAN;
+    if (loop->field < loop->columns && loop->slot_of[loop->field] != UNUSED)
+        loop->slots[loop->slot_of[loop->field]] = length ? to_number(text) : NAN;
     loop->field++;
 }
 
@@ -84,15 +97,20 @@ static int answer_header(Loop *loop) {
     csv_set_delim(&loop->parser, separator && !strchr(line, ',') ? (unsigned char)*separator : ',');
     split(loop, line, take_heading);
     loop->columns = loop->field;
-    for (size_t s = 0; s < loop->states; s++) {
+    for (size_t slot = 0; slot < loop->states + loop->actions; slot++) {
         size_t times = 0;
         for (size_t column = 0; column < loop->columns; column++)
-            times += loop->state_of[column] == (int)s;
-        if (times != 1)
+            times += loop->slot_of[column] == (int)slot;
+        if (slot >= loop->states && times > 1)
+            return report_usage("standard input:%ld: the header has more than one column for the "
+                                "action '%s'; keep the one with what was applied",
+                                loop->line_number, slot_name(loop, slot));
+        if (slot < loop->states && times != 1)
             return report_usage("standard input:%ld: the header %s the state '%s'; it must name "
                                 "each state once, with commas between",
                                 loop->line_number, times ? "repeats" : "lacks",
-                                prudent_controller_state_name(loop->controller, s));
+                                slot_name(loop, slot));
+        loop->slots[slot] = NAN;
     }
     for (size_t a = 0; a < loop->actions; a++)
         printf("%s,", prudent_controller_action_name(loop->controller, a));
@@ -108,8 +126,11 @@ static void print_number(double value) {
 
 static int answer_row(Loop *loop) {
     split(loop, loop->line, take_value);
-    prudent_decision decision = prudent_controller_act(
-        loop->controller, loop->field == loop->columns ? loop->state : NULL, loop->action);
+    bool whole = loop->field == loop->columns;
+    if (whole)
+        prudent_controller_applied(loop->controller, loop->slots + loop->states);
+    prudent_decision decision =
+        prudent_controller_act(loop->controller, whole ? loop->slots : NULL, loop->action);
     for (size_t a = 0; a < loop->actions; a++)
         print_number(loop->action[a]);
     printf("%.6g,%s\n", decision.uncertainty, prudent_outcome_name(decision.outcome));
@@ -153,13 +174,13 @@ int command_act(const Arguments *arguments) {
         return report_error(&error);
     loop.states = prudent_controller_states(loop.controller);
     loop.actions = prudent_controller_actions(loop.controller);
-    loop.state = calloc(loop.states + loop.actions, sizeof(double));
-    loop.action = loop.state ? loop.state + loop.states : NULL;
+    loop.slots = calloc(loop.states + 2 * loop.actions, sizeof(double));
+    loop.action = loop.slots ? loop.slots + loop.states + loop.actions : NULL;
     csv_init(&loop.parser, CSV_APPEND_NULL);
-    int status = loop.state ? serve(&loop)
+    int status = loop.slots ? serve(&loop)
                             : report_error(&(prudent_error){PRUDENT_NO_MEMORY, "out of memory"});
     csv_free(&loop.parser);
-    free(loop.state);
+    free(loop.slots);
     prudent_controller_free(loop.controller);
     return status;
 }

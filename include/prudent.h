@@ -122,6 +122,7 @@ typedef struct prudent_controller prudent_controller;
 /** What a decision found. The last in this list that applies is reported. */
 typedef enum prudent_outcome {
     PRUDENT_OUTCOME_OK = 0,
+    PRUDENT_OUTCOME_DEADLINE,     /**< No time to plan: the last plan or the fallback answered. */
     PRUDENT_OUTCOME_INFEASIBLE,   /**< No plan kept the budgets, or none had a finite score. */
     PRUDENT_OUTCOME_OUTSIDE_DATA, /**< The state is unlike any that the model was fitted on. */
     PRUDENT_OUTCOME_BAD_STATE     /**< The state is not finite; the action is the fallback. */
@@ -133,7 +134,7 @@ typedef struct prudent_decision {
     double uncertainty; /**< About 1 where the model is as sure as usual; NaN for a fallback. */
 } prudent_decision;
 
-/** "ok", "infeasible", "outside_data" or "bad_state". */
+/** "ok", "deadline", "infeasible", "outside_data" or "bad_state". */
 PRUDENT_API const char *prudent_outcome_name(prudent_outcome outcome);
 
 /** How a stored controller is opened. NULL means all fields zero. */
@@ -161,10 +162,16 @@ PRUDENT_API prudent_status prudent_controller_clone(const prudent_controller *co
 /** Frees a controller, which may be NULL. */
 PRUDENT_API void prudent_controller_free(prudent_controller *controller);
 
-/** Chooses the action for `state`: always finite and within bounds. It allocates nothing. The
- * controller keeps the history that its model needs, so call it once a period. */
+/** Chooses the action for `state`: always finite, within bounds and within `max_rate` of the last.
+ *  It allocates nothing. The controller keeps the history that its model needs, so call it once a
+ *  period, with NULL if there is no measurement. */
 PRUDENT_API prudent_decision prudent_controller_act(prudent_controller *controller,
                                                     const double *state, double *action);
+
+/** Says what the rig was really given in place of the last action, as after saturation or a manual
+ *  takeover; at the start of an episode, what it rests under. History and rate limits go on from
+ *  that. A value that is not finite leaves its action as it was. */
+PRUDENT_API void prudent_controller_applied(prudent_controller *controller, const double *action);
 
 /** Starts a new episode: the controller then acts as a new one would. Parameters are kept. */
 PRUDENT_API void prudent_controller_reset(prudent_controller *controller);
@@ -172,7 +179,7 @@ PRUDENT_API void prudent_controller_reset(prudent_controller *controller);
 /** Starts a new episode, and draws random numbers from `seed` from now on. */
 PRUDENT_API void prudent_controller_reseed(prudent_controller *controller, uint64_t seed);
 
-/** Changes one of the task's `parameters`. On failure nothing changes. */
+/** Changes one of the task's `parameters`, within its range. On failure nothing changes. */
 PRUDENT_API prudent_status prudent_controller_set(prudent_controller *controller, const char *name,
                                                   double value, prudent_error *error);
 
@@ -203,7 +210,7 @@ typedef struct prudent_plan {
     const double *states;  /**< [steps][states]: the mean state after each action. */
 } prudent_plan;
 
-/** The plan behind the last action. */
+/** The plan behind the last action. With a `delay`, it starts when that action takes effect. */
 PRUDENT_API prudent_plan prudent_controller_plan(prudent_controller *controller);
 
 /** Predicts one decision ahead for `count` rows of `state` and `action`. Each output is

@@ -2,6 +2,8 @@
 // are in controller.c.
 #pragma once
 
+#include "control/deadline.h"
+#include "data/observer.h"
 #include "model/coverage/coverage.h"
 #include "model/model.h"
 
@@ -38,6 +40,14 @@ typedef struct {
     size_t *gradient_evaluations; // added to
 } BuildInput;
 
+// What an action is chosen from.
+typedef struct {
+    const double *state; // when the action will take effect; the history follows
+    const double *parameters;
+    const Observer *observer; // what has been measured and sent
+    Deadline *deadline;       // or NULL
+} Situation;
+
 typedef struct {
     // Refuses settings that do not go together, before any long work.
     prudent_status (*check)(const Task *task, prudent_error *error);
@@ -52,10 +62,11 @@ typedef struct {
     // Forgets everything about earlier decisions.
     void (*reset)(void *self, uint64_t seed);
 
-    // Chooses an action for a finite state, which the history follows. Leaving it NaN asks for the
-    // fallback.
-    prudent_decision (*act)(void *self, const double *state, const double *parameters,
-                            double *action);
+    // Chooses an action. Leaving it NaN asks for the fallback.
+    prudent_decision (*act)(void *self, const Situation *situation, double *action);
+
+    // Hears of a decision for which it was not asked. NULL for a kind that remembers nothing.
+    void (*skip)(void *self);
 
     // The plan behind the last action. NULL for a kind that makes none.
     prudent_plan (*plan)(void *self);

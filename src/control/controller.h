@@ -2,15 +2,19 @@
 #pragma once
 
 #include "control/control.h"
-#include "data/observer.h"
+#include "control/lookahead.h"
 
 struct prudent_controller {
     Fitted *fitted;
     const ControlMethods *methods;
     void *self;
-    double *parameters, *fallback;
+    double *parameters;
+    double *last_action; // as it was given, or as the caller says that it was applied
     Observer observer;
+    Lookahead lookahead;
+    Clock clock; // with nothing to read, there is no deadline
     uint64_t seed;
+    bool started; // there has been a decision in this episode
     bool planned; // the last action was not the fallback
     Arena arena;
 };

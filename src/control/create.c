@@ -36,15 +36,21 @@ static void fitted_release(Fitted *fitted) {
     free(fitted);
 }
 
+static double read_system_clock(void *user) {
+    (void)user;
+    return seconds_now();
+}
+
 static prudent_status equip(prudent_controller *controller, int threads, prudent_error *error) {
     const Task *task = &controller->fitted->task;
     controller->methods = METHODS[task->controller.kind];
     controller->parameters = task_parameters(task, &controller->arena);
     controller->observer = observer_create(task, &controller->arena);
-    controller->fallback = ALLOCATE(&controller->arena, double, task->action.count);
+    controller->lookahead =
+        lookahead_create(&controller->fitted->model, &controller->observer, &controller->arena);
+    controller->last_action = ALLOCATE(&controller->arena, double, task->action.count);
+    controller->clock.read = isnan(task->controller.deadline) ? NULL : read_system_clock;
     TRY(arena_status(&controller->arena, error));
-    for (size_t a = 0; a < task->action.count; a++)
-        controller->fallback[a] = task_fallback(task, a);
     threads = work_options(&(prudent_options){.threads = threads}).threads;
     TRY(controller->methods->create(controller->fitted, threads, &controller->arena,
                                     &controller->self, error));
@@ -89,6 +95,7 @@ prudent_status controller_fit(const Task *task, const Transitions *data, Refit r
                               const prudent_options *options, FitTimes *times,
                               prudent_controller **controller, prudent_error *error) {
     *controller = NULL;
+    TRY(delay_line_check(task, error));
     Fitted *fitted = fitted_create(task);
     if (!fitted)
         return FAIL_MEMORY(error);
@@ -128,6 +135,7 @@ static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_
     TRY(controller_check(task, error));
     if (isnan(task->dt))
         return FAIL_AT(error, task_place(task, "dt"), "the stored task has no dt");
+    TRY(delay_line_check(task, error));
     TRY(model_open(task, &fitted->arrays, &fitted->arena, &fitted->model, error));
     TRY(coverage_open(task, &fitted->arrays, &fitted->coverage, error));
     const ControlMethods *methods = METHODS[task->controller.kind];

@@ -67,6 +67,12 @@ prudent_status response_measure(const Fitted *fitted, const Transitions *data, A
             t++;
         slowest = MAX(slowest, t + 1);
     }
-    *horizon = MAX(2 * slowest, SHORTEST_HORIZON);
+
+    // An action with a rate limit must first get from the middle of its range to an end.
+    double slewing = 0;
+    for (size_t a = 0; a < data->actions; a++)
+        slewing = MAX(slewing, fitted->coverage.axes[states + a].span / 2 /
+                                   task_max_change(&fitted->task, a));
+    *horizon = MAX(2 * (size_t)MIN((double)slowest + slewing, STEPS), SHORTEST_HORIZON);
     return PRUDENT_OK;
 }

@@ -39,10 +39,12 @@ Observer observer_create(const Task *task, Arena *arena) {
     return (Observer){.task = task,
                       .state = ALLOCATE(arena, double, task->state.count + history_size(task)),
                       .before = ALLOCATE(arena, double, task->state.count),
-                      .scratch = ALLOCATE(arena, double, task_formula_scratch(task))};
+                      .scratch = ALLOCATE(arena, double, task_formula_scratch(task)),
+                      .line = delay_line_create(task, arena)};
 }
 
 void observer_reset(Observer *observer, const double *action) {
+    delay_line_fill(&observer->line, action);
     for (size_t k = 0; k < observer->task->data.history; k++)
         observer_acted(observer, action);
     observer->started = false;
@@ -74,27 +76,29 @@ void observer_acted(Observer *observer, const double *action) {
     double *history = observer->state + task->state.count;
     size_t block = history_block(task);
     observer->elapsed++;
+    delay_line_send(&observer->line, action);
     if (!task->data.history)
         return;
     memmove(history + block, history, (history_size(task) - block) * sizeof *history);
     memset(history, 0, block * sizeof *history);
-    memcpy(history, action, task->action.count * sizeof *history);
+    delay_line_effect(&observer->line, 0, 0, 1, history);
 }
 
 // How many decisions must have passed before every state and all of the history are real.
-static size_t warm_up(const Task *task) {
+static size_t warm_up(const Observer *observer) {
+    const Task *task = observer->task;
     size_t rates = 0;
     for (size_t i = 0; i < task->derived.count; i++) {
         const Derived *derived = &task->derived.items[i];
         rates += derived->rate.text && (rates == 0 || derived->source >= observed_count(task));
     }
-    return MAX(rates, task->data.history);
+    return MAX(rates, task->data.history + delay_line_pending(&observer->line));
 }
 
 static prudent_status fill_view(Observer *observer, const Transitions *data, double *row,
                                 Transitions *view, prudent_error *error) {
     const Task *task = observer->task;
-    size_t states = data->states, needed = warm_up(task), run = 0;
+    size_t states = data->states, needed = warm_up(observer), run = 0;
     double *action = row + states, *next = action + data->actions + view->history;
     for (size_t i = 0; i < data->count; i++) {
         run = transition_follows(data, i) ? run : 0;
@@ -105,9 +109,9 @@ static prudent_status fill_view(Observer *observer, const Transitions *data, dou
         }
         memcpy(row, observer->state, states * sizeof *row);
         memcpy(row, transition_state(data, i), observed_count(task) * sizeof *row);
-        memcpy(action, transition_action(data, i), data->actions * sizeof *row);
         memcpy(action + data->actions, observer->state + states, view->history * sizeof *row);
-        observer_acted(observer, action);
+        observer_acted(observer, transition_action(data, i));
+        delay_line_effect(&observer->line, 0, 0, 1, action);
         run = observer_see(observer, transition_next(data, i)) ? run + 1 : 0;
 
         for (size_t s = 0; s < states; s++)
@@ -125,11 +129,14 @@ prudent_status transitions_view(const Task *task, const Transitions *data, Trans
                                 const Transitions **view, prudent_error *error) {
     *storage = transitions_for(task);
     storage->history = history_size(task);
-    *view = storage->history || task->state.count > task->measured.count ? storage : data;
+    Task logged = *task;
+    logged.delay = isnan(task->data.delay) ? task->delay : task->data.delay;
+    bool differs = storage->history || task->state.count > task->measured.count || logged.delay > 0;
+    *view = differs ? storage : data;
     if (*view == data)
         return PRUDENT_OK;
     Arena arena = {0};
-    Observer observer = observer_create(task, &arena);
+    Observer observer = observer_create(&logged, &arena);
     double *row = ALLOCATE(&arena, double, transition_width(storage));
     prudent_status status = arena_status(&arena, error);
     if (!status)

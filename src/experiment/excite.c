@@ -9,25 +9,31 @@ enum { USUAL_DECISIONS = 2000, USUAL_LONGEST_HOLD = 50 };
 // Holds are spread evenly on a log scale, which stirs both the quick and the slow parts of a plant.
 static void write_sequence(const Task *task, size_t decisions, Buffer *csv) {
     double longest = task->data.hold > 1 ? (double)task->data.hold : USUAL_LONGEST_HOLD;
-    double levels[MAX_ACTIONS] = {0};
+    double levels[MAX_ACTIONS] = {0}, actions[MAX_ACTIONS] = {0};
     size_t held[MAX_ACTIONS] = {0};
     Random random = random_stream(task->seed, RANDOM_EXCITE, 0);
     buffer_format(csv, "time");
     for (size_t a = 0; a < task->action.count; a++)
         csv_heading(csv, "", task->action.items[a].name.text);
+    for (size_t a = 0; a < task->action.count; a++)
+        actions[a] = task_rest_action(task, a);
     for (size_t step = 0; step <= decisions; step++) {
-        for (size_t a = 0; a < task->action.count; held[a++]--) {
+        for (size_t a = 0; a < task->action.count; a++) {
             const Action *bounds = &task->action.items[a];
             if (!held[a]) {
                 levels[a] = bounds->min + (bounds->max - bounds->min) * random_uniform(&random);
                 held[a] = MAX(1, (size_t)pow(longest + 1, random_uniform(&random)));
             }
+            double most = task_max_change(task, a), rest = task_rest_action(task, a);
+            held[a] -= fabs(levels[a] - actions[a]) <= most;
 
-            // The last row leaves the rig safe.
-            levels[a] = step < decisions ? MIN(levels[a], bounds->max) : task_fallback(task, a);
+            // The last row leaves the rig safe, so those before it stay within reach of that.
+            double reach = step < decisions ? most * (double)(decisions - step) : 0;
+            actions[a] = clamp(task_limit_action(task, a, actions[a], levels[a]), rest - reach,
+                               rest + reach);
         }
         buffer_format(csv, "\n%.12g", (double)step * task_period(task));
-        csv_numbers(csv, levels, task->action.count);
+        csv_numbers(csv, actions, task->action.count);
     }
     buffer_format(csv, "\n");
 }

@@ -78,6 +78,11 @@ prudent_status formula_parse(const char *text, Scope *scope, Place place, const 
 // Whether the formula has a node of this operation (OP_INPUT or OP_PARAMETER) and slot.
 bool formula_reads(const Formula *formula, Operation operation, size_t slot);
 
+// Operations on constants are done when a formula is parsed, so it is then one node.
+static inline bool formula_is_constant(const Formula *formula) {
+    return formula->count == 1 && formula->nodes->operation == OP_CONSTANT;
+}
+
 // Rows are worked through in blocks of this many values, so that they stay in the first cache.
 enum { FORMULA_BLOCK = 128 };
 

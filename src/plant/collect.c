@@ -29,15 +29,23 @@ prudent_status collect_decision(const Plant *plant, Transitions *data, bool *fol
 static prudent_status collect_episode(Collector *collector, Random random, prudent_error *error) {
     Plant *plant = &collector->plant;
     const Task *task = plant->task;
-    double action[MAX_ACTIONS];
+    double levels[MAX_ACTIONS], action[MAX_ACTIONS];
     bool follows = false;
     plant_start(plant, &random, NULL);
-    for (size_t held = 0; !plant_ended(plant) && kept(collector) < collector->wanted; held--) {
+    for (size_t held = 0; !plant_ended(plant) && kept(collector) < collector->wanted;) {
         for (size_t i = 0; !held && i < task->action.count; i++) {
             const Action *bounds = &task->action.items[i];
-            action[i] = bounds->min + (bounds->max - bounds->min) * random_uniform(&random);
+            levels[i] = bounds->min + (bounds->max - bounds->min) * random_uniform(&random);
         }
         held = held ? held : 1 + random_below(&random, task->data.hold);
+
+        // Under a rate limit a hold starts once the levels are reached, or few ever would be.
+        bool reached = true;
+        for (size_t i = 0; i < task->action.count; i++) {
+            action[i] = task_limit_action(task, i, plant->action[i], levels[i]);
+            reached &= fabs(levels[i] - plant->action[i]) <= task_max_change(task, i);
+        }
+        held -= reached;
         TRY(plant_decide(plant, action, error));
         collector->tried++;
         TRY(collect_decision(plant, collector->data, &follows, &collector->filtered, error));

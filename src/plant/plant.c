@@ -31,6 +31,7 @@ prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_
         .seen = ALLOCATE(arena, double, task->state.count),
         .seen_next = ALLOCATE(arena, double, task->state.count),
         .sensor_sd = ALLOCATE(arena, double, task->state.count),
+        .line = delay_line_create(task, arena),
         .working = ALLOCATE(arena, double, slots),
         .formula_scratch = ALLOCATE(arena, double, task_formula_scratch(task)),
         .integrate_scratch = ALLOCATE(arena, double, INTEGRATE_SCRATCH * task->state.count),
@@ -102,6 +103,9 @@ void plant_start(Plant *plant, Random *random, const double *otherwise) {
                 start->mean + (isnan(start->sd) ? 0 : start->sd) * random_normal(random);
     }
     derive_states(task, NULL, 0, plant->formula_scratch, plant->next);
+    for (size_t a = 0; a < task->action.count; a++)
+        plant->action[a] = task_rest_action(task, a);
+    delay_line_fill(&plant->line, plant->action);
     plant->steps = 0;
     plant->terminated = false;
     plant->sensors = random_stream(random->key, RANDOM_SENSORS, 0);
@@ -178,9 +182,14 @@ prudent_status plant_decide(Plant *plant, const double *action, prudent_error *e
     memcpy(plant->action, action, task->action.count * sizeof *action);
     memcpy(plant->working + action_slot(task), action, task->action.count * sizeof *action);
     memset(plant->inside, 0, task->hazards.count * sizeof *plant->inside);
+    delay_line_send(&plant->line, action);
 
     size_t done = 0;
     for (; done < task->repeat && !plant_ended(plant); done++) {
+        // A callback stands for the rig itself, which has the delay already.
+        if (!task->callbacks.plant)
+            delay_line_effect(&plant->line, 0, done, task->repeat,
+                              plant->working + action_slot(task));
         TRY(step(plant, error));
         derive_states(task, plant->state, (double)(done + 1) * task->dt, plant->formula_scratch,
                       plant->next);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "task/task.h"
+#include "data/delay_line.h"
 
 typedef struct {
     const Task *task;
@@ -20,6 +20,7 @@ typedef struct {
     double *seen, *seen_next, *sensor_sd;
     Random sensors;
 
+    DelayLine line;
     double *working; // the slots of the plant's own formulas
     const double **decision_inputs, **working_inputs;
     double *formula_scratch, *integrate_scratch;

@@ -12,9 +12,8 @@ prudent_status controller_task_yaml(const prudent_controller *controller, Buffer
                                     prudent_error *error) {
     Arena arena = {0};
     Task task = controller->fitted->task;
-    NamedNumbers *parameters = &task.parameters;
-    parameters->items =
-        arena_copy(&arena, parameters->items, parameters->count, sizeof(NamedNumber));
+    Parameters *parameters = &task.parameters;
+    parameters->items = arena_copy(&arena, parameters->items, parameters->count, sizeof(Parameter));
     TRY(arena_status(&arena, error));
     for (size_t i = 0; i < parameters->count; i++)
         parameters->items[i].value = controller->parameters[i];
@@ -87,9 +86,11 @@ static prudent_status read_task(Arrays *arrays, const char *const *overrides, Ta
 // Whether an override changes what the controller was built from.
 static bool needs_rebuilding(const char *const *overrides) {
     static const char *const KEYS[] = {"controller", "reward", "terminate", "hazards"};
+    static const char DEADLINE[] = "controller.deadline=";
     for (; overrides && *overrides; overrides++)
         for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-            if (strncmp(*overrides, KEYS[i], strlen(KEYS[i])) == 0)
+            if (strncmp(*overrides, KEYS[i], strlen(KEYS[i])) == 0 &&
+                strncmp(*overrides, DEADLINE, strlen(DEADLINE)) != 0)
                 return true;
     return false;
 }

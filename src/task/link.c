@@ -267,17 +267,70 @@ static prudent_status check_actions(const Task *task, prudent_error *error) {
                 "action.%s: min (%g) must not be above max (%g), nor infinitely far below",
                 action->name.text, action->min, action->max);
     }
-    for (size_t i = 0; i < task->fallback.count; i++) {
-        const NamedNumber *fallback = &task->fallback.items[i];
-        size_t index = FIND_NAME(task->action, fallback->name.text);
-        if (index == task->action.count)
-            return FAIL_AT(error, fallback->name.place, "fallback: '%.80s' is not an action",
-                           fallback->name.text);
-        if (fallback->value < task->action.items[index].min ||
-            fallback->value > task->action.items[index].max)
-            return FAIL_AT(error, fallback->name.place,
-                           "fallback.%s is outside the action's bounds", fallback->name.text);
+    return PRUDENT_OK;
+}
+
+static prudent_status check_parameters(const Task *task, prudent_error *error) {
+    for (size_t i = 0; i < task->parameters.count; i++) {
+        const Parameter *parameter = &task->parameters.items[i];
+        bool ranged = parameter->min < parameter->max && isfinite(parameter->max - parameter->min);
+        if (!ranged && !(isnan(parameter->min) && isnan(parameter->max)))
+            return FAIL_AT(error, parameter->name.place,
+                           "parameters.%s: a range needs both min and max, with min < max",
+                           parameter->name.text);
+        TRY(parameter_check(parameter, parameter->value, parameter->name.place, error));
     }
+    return PRUDENT_OK;
+}
+
+// `hold` is the action's own name, which in a fallback means its last value.
+static prudent_status compile_fallback(Linker *linker, const Action *action, const char *key,
+                                       Expression *expression) {
+    const Task *task = linker->task;
+    Label source = expression->source;
+    if (strcmp(source.text, "hold") == 0) {
+        if (FIND_NAME(task->parameters, "hold") < task->parameters.count ||
+            FIND_NAME(task->state, "hold") < task->state.count)
+            return FAIL_AT(linker->error, source.place,
+                           "%s: 'hold' is also a name in this task; write '(hold)' for that, or "
+                           "'%s' to hold the action",
+                           key, action->name.text);
+        expression->source.text = action->name.text;
+    }
+    TRY(compile_named(linker, expression, key, action->name));
+    expression->source = source;
+    double value = expression->formula.nodes->value;
+    if (formula_is_constant(&expression->formula) &&
+        !(value >= action->min && value <= action->max))
+        return FAIL_AT(linker->error, source.place, "%s.%s is outside the action's bounds", key,
+                       action->name.text);
+    return PRUDENT_OK;
+}
+
+static prudent_status compile_fallbacks(Linker *linker, Definitions *given, const char *key) {
+    const Task *task = linker->task;
+    if (!given->count)
+        return PRUDENT_OK;
+    for (const Definition *item = given->items; item < given->items + given->count; item++)
+        if (strcmp(item->name.text, EVERY_STATE) != 0 &&
+            FIND_NAME(task->action, item->name.text) == task->action.count)
+            return FAIL_AT(linker->error, item->name.place, "%s: '%.80s' is not an action", key,
+                           item->name.text);
+    Definition *ordered = ALLOCATE(linker->arena, Definition, task->action.count);
+    TRY(arena_status(linker->arena, linker->error));
+    TRY(open_scope(linker, 0));
+    TRY(declare_actions(linker));
+    for (size_t a = 0; a < task->action.count; a++) {
+        const Action *action = &task->action.items[a];
+        size_t index = FIND_NAME(*given, action->name.text);
+        index = index < given->count ? index : FIND_NAME(*given, EVERY_STATE);
+        ordered[a].name = action->name;
+        if (index == given->count)
+            continue;
+        ordered[a].expression = given->items[index].expression;
+        TRY(compile_fallback(linker, action, key, &ordered[a].expression));
+    }
+    *given = (Definitions){ordered, task->action.count};
     return PRUDENT_OK;
 }
 
@@ -289,6 +342,10 @@ static prudent_status check_data(const Task *task, prudent_error *error) {
     if (data->time.text && !isnan(data->period))
         return FAIL_AT(error, task_place(task, "data.period"),
                        "data takes either 'time' or 'period', and not both");
+    if (!isnan(data->delay) && data->delay != task->delay &&
+        (task->learn.episodes || (!data->files.count && task_has_plant(task))))
+        return FAIL_AT(error, task_place(task, "data.delay"),
+                       "data.delay is for logs alone; what comes from the plant has 'delay'");
     for (size_t i = 0; data->files.count && i < data->columns.count; i++) {
         const Label *name = &data->columns.items[i].name;
         char next[MAX_NAME_LENGTH + 8];
@@ -337,5 +394,10 @@ prudent_status settings_link(Task *task, Arena *arena, prudent_error *error) {
     TRY(check_noises(&linker));
     TRY(check_states(&linker));
     TRY(check_actions(task, error));
+    TRY(check_parameters(task, error));
+    static const char *const FALLBACK_KEYS[FALLBACK_CASES] = {"fallback", "fallback_outside_data",
+                                                              "fallback_infeasible"};
+    for (size_t i = 0; i < FALLBACK_CASES; i++)
+        TRY(compile_fallbacks(&linker, &task->fallbacks[i], FALLBACK_KEYS[i]));
     return check_data(task, error);
 }

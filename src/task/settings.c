@@ -10,6 +10,10 @@
 #define GP(key, type) "model." #key, type, AT(model.gp.key), .kind = "gp"
 #define POLICY(key, type) "controller." #key, type, AT(controller.policy.key), .kind = "policy"
 #define BY_STATE .item_size = sizeof(NamedNumber), .max = MAX_STATES, .shorthand = EVERY_STATE
+#define FALLBACK(reason)                                                                           \
+    SETTING_NAMED, AT(fallbacks[reason]), .item_size = sizeof(Definition), .max = MAX_ACTIONS,     \
+                                          .shorthand = EVERY_STATE, .adjustable = true
+#define ACTION_FORMULA SETTING_FORMULA, offsetof(Definition, expression), .required = true
 #define STATE_SD SETTING_NUMBER, offsetof(NamedNumber, value), .required = true, NOT_NEGATIVE
 
 // A section's `kind` comes before the rows that depend on it.
@@ -36,19 +40,29 @@ const Setting SETTINGS[] = {
      .help = "The lowest value that the controller may give."},
     {"action.NAME.max", SETTING_NUMBER, offsetof(Action, max), .required = true,
      .help = "The highest."},
-    {"action.NAME.max_rate", SETTING_REFUSED, .help = "rate limits are not enforced yet"},
+    {"action.NAME.max_rate", SETTING_NUMBER, offsetof(Action, max_rate), POSITIVE,
+     .help = "The most that it may change in a second."},
     {"action.NAME.values", SETTING_REFUSED,
      .help = "actions are continuous between min and max; discrete ones cannot be planned"},
     {"dt", SETTING_NUMBER, AT(dt), .fallback = "auto", POSITIVE,
      .help = "Seconds a plant step. `auto` is the log's period, or else 1."},
     {"repeat", SETTING_COUNT, AT(repeat), .fallback = "1", .min = 1, .max = 10000,
      .help = "Plant steps for each decision. The model steps once a decision."},
+    {"delay", SETTING_NUMBER, AT(delay), .fallback = "0", NOT_NEGATIVE,
+     .help = "Seconds from a measurement until the action that answers it takes effect. The "
+             "controller plans for it, and a plant of formulas has it."},
     {"seed", SETTING_COUNT, AT(seed), .fallback = "0", .max = 0x1p53, .adjustable = true,
      .help = "Decides every random draw. `--seed` sets it."},
-    {"parameters", SETTING_NAMED, AT(parameters), .item_size = sizeof(NamedNumber), .max = 256,
+    {"parameters", SETTING_NAMED, AT(parameters), .item_size = sizeof(Parameter), .max = 256,
      .adjustable = true},
-    {"parameters.NAME", SETTING_NUMBER, offsetof(NamedNumber, value), .required = true,
-     .help = "A number for formulas, which can be changed while the controller runs."},
+    {"parameters.NAME", SETTING_SECTION, .required = true, .shorthand = "value", .terse = true,
+     .help = "A number for formulas, which can be changed while the controller runs; or a map."},
+    {"parameters.NAME.value", SETTING_NUMBER, offsetof(Parameter, value), .required = true,
+     .help = "That number."},
+    {"parameters.NAME.min", SETTING_NUMBER, offsetof(Parameter, min),
+     .help = "It may only be set from here..."},
+    {"parameters.NAME.max", SETTING_NUMBER, offsetof(Parameter, max),
+     .help = "...to here. With a range it can also be set in exported code."},
     {"reward", SETTING_FORMULA, AT(reward), .adjustable = true,
      .help = "What to maximise, once a decision. `x` is a state before the step, and `next_x` "
              "after it. Required, unless a callback stands in for it."},
@@ -62,10 +76,18 @@ const Setting SETTINGS[] = {
     {"hazards.NAME.budget", SETTING_NUMBER, offsetof(Hazard, budget), NOT_NEGATIVE,
      .help = "Expected decisions inside it over the horizon. Without one the hazard is only "
              "counted."},
-    {"fallback", SETTING_NAMED, AT(fallback), .item_size = sizeof(NamedNumber), .max = MAX_ACTIONS,
-     .adjustable = true},
-    {"fallback.NAME", SETTING_NUMBER, offsetof(NamedNumber, value), .required = true,
-     .help = "This action's value for a bad state. By default, the value in bounds nearest 0."},
+    {"fallback", FALLBACK(FALLBACK_BAD_STATE),
+     .help = "The action for a bad state, or when there is no plan at all: one value for all "
+             "actions, or a map by action. By default, the value in bounds nearest 0."},
+    {"fallback.NAME", ACTION_FORMULA,
+     .help = "`hold`, a number, or a formula of the states, the last actions and the parameters."},
+    {"fallback_outside_data", FALLBACK(FALLBACK_OUTSIDE_DATA),
+     .help = "The same for a state outside the data, in place of steering back. An action that is "
+             "left out takes its `fallback`."},
+    {"fallback_outside_data.NAME", ACTION_FORMULA},
+    {"fallback_infeasible", FALLBACK(FALLBACK_INFEASIBLE),
+     .help = "The same when no plan keeps the budgets, in place of the least bad one."},
+    {"fallback_infeasible.NAME", ACTION_FORMULA},
 
     {"start", SETTING_NAMED, AT(start), .item_size = sizeof(Start), .max = MAX_STATES,
      .adjustable = true,
@@ -113,6 +135,9 @@ const Setting SETTINGS[] = {
      .help = "The time column's unit. `auto` is the one that the log states, or else seconds."},
     {"data.period", SETTING_NUMBER, AT(data.period), POSITIVE,
      .help = "Seconds a row, if there is no time column. With neither, a row is one decision."},
+    {"data.delay", SETTING_NUMBER, AT(data.delay), .fallback = "auto", NOT_NEGATIVE, .fitted = true,
+     .help = "Seconds from a logged action until its effect. `auto` is `delay`; use 0 if the logs "
+             "hold actions as they took effect."},
     {"data.episode", SETTING_TEXT, AT(data.episode),
      .help = "A column that changes when a new episode starts. By default, one called `episode`."},
     {"data.decimal", SETTING_CHOICE, AT(data.decimal), .fallback = "auto",
@@ -197,7 +222,9 @@ const Setting SETTINGS[] = {
      .help = "Keep within the states and actions that the data covers. `auto` is `true` "
              "without `learn`. "
              "`outside_data` is reported either way."},
-    {"controller.deadline", SETTING_REFUSED, .help = "deadlines are not enforced yet"},
+    {"controller.deadline", SETTING_NUMBER, AT(controller.deadline), POSITIVE,
+     .help = "The seconds that a decision may take. A planner cuts `population` and `iterations` "
+             "to fit, and runs on one thread."},
     {PLANNER(search, SETTING_CHOICE), .fallback = "icem", .choices = "icem cem mppi",
      .help = "How plans are searched. `cem` is the method of PETS."},
     {PLANNER(population, SETTING_COUNT), .fallback = "64", .min = 2, .max = 100000,
@@ -292,6 +319,17 @@ const Setting SETTINGS[] = {
      .help = "The SD of more noise on what the controller sees, in the states' own units: one "
              "number for all, or a map by state."},
     {"evaluate.perturb.sensors.NAME", STATE_SD},
+
+    {"export", SETTING_SECTION, .adjustable = true,
+     .help = "How `prudent export` copies a planner into a network."},
+    {"export.hidden", SETTING_COUNTS, AT(export.hidden), .fallback = "auto", .min = 1, .max = 512,
+     .help = "The widths of up to 8 hidden layers. `auto` is two of 48."},
+    {"export.decisions", SETTING_COUNT, AT(export.decisions), .fallback = "24000", .min = 100,
+     .max = 1e7, .help = "The planner's decisions in the model that the network learns from."},
+    {"export.episodes", SETTING_COUNT, AT(export.episodes), .fallback = "40", .min = 4,
+     .max = 10000, .help = "Episodes over which the two are compared."},
+    {"export.tolerance", SETTING_NUMBER, AT(export.tolerance), .fallback = "0.1", NOT_NEGATIVE,
+     .help = "The share of the return that the copy may lose."},
 };
 // clang-format on
 

@@ -32,6 +32,7 @@ typedef struct {
     const char *choices;   // words with spaces between
     const char *kind;      // it applies only if its section's `kind` is this
     const char *shorthand; // the key that a lone value stands for
+    bool terse;            // it is written as that lone value when it holds no other
     size_t item_size;
 } Setting;
 

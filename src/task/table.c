@@ -53,8 +53,16 @@ bool setting_applies(const Setting *setting, const Task *task) {
     return strcmp(chosen(kind, task).text, setting->kind) == 0;
 }
 
+// A rate limit is the one part of an action that the model does not depend on.
+static bool sets_max_rate(const char *override) {
+    const char *dot = strncmp(override, "action.", 7) == 0 ? strpbrk(override + 7, ".=") : NULL;
+    return dot && strncmp(dot, ".max_rate=", 10) == 0;
+}
+
 prudent_status settings_check_adjustable(const char *const *overrides, prudent_error *error) {
     for (; overrides && *overrides; overrides++) {
+        if (sets_max_rate(*overrides))
+            continue;
         for (const Setting *row = SETTINGS; row < SETTINGS + SETTING_ROWS; row++)
             if ((row->fitted || (!row->adjustable && setting_key(row) == row->path)) &&
                 strncmp(row->path, *overrides, strlen(row->path)) == 0 &&

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "task/settings.h"
 
+#include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,47 @@ static void displace_alternatives(Yaml *root) {
     }
 }
 
+// Spells each parameter out as a map, so that --set can change its value or its range alone.
+static void spell_out_parameters(Yaml *root, Arena *arena) {
+    const Yaml *map = document_find(root, "parameters");
+    for (Yaml *item = map && map->kind == YAML_MAP ? map->first : NULL; item; item = item->next) {
+        Yaml *value = item->kind == YAML_SCALAR ? arena_copy(arena, item, 1, sizeof *item) : NULL;
+        if (!value)
+            continue;
+        value->key = "value";
+        value->next = NULL;
+        item->kind = YAML_MAP;
+        item->first = value;
+    }
+}
+
+// A lone number for a parameter replaces its value, and leaves its range.
+static prudent_status override_key(Yaml *root, const char *assignment, Arena *arena,
+                                   prudent_error *error) {
+    static const char SECTION[] = "parameters.";
+    if (strncmp(assignment, SECTION, strlen(SECTION)) != 0)
+        return document_override(root, assignment, arena, error);
+    const char *rest = assignment + strlen(SECTION);
+    const char *name = arena_format(arena, "%.*s", (int)strcspn(rest, ".="), rest);
+    TRY(arena_status(arena, error));
+    spell_out_parameters(root, arena);
+    const Yaml *before = document_find(document_find(root, "parameters"), name);
+    TRY(document_override(root, assignment, arena, error));
+    Yaml *after = document_find(document_find(root, "parameters"), name);
+    if (!after || after->kind != YAML_SCALAR || !document_find(before, "min"))
+        return PRUDENT_OK;
+    spell_out_parameters(root, arena);
+    TRY(arena_status(arena, error));
+    for (Yaml *entry = before->first, *next = NULL; entry; entry = next) {
+        next = entry->next;
+        if (strcmp(entry->key, "value") != 0) {
+            entry->next = after->first;
+            after->first = entry;
+        }
+    }
+    return PRUDENT_OK;
+}
+
 static prudent_status read_source(const TaskSource *source, Task *task, prudent_error *error) {
     Arena *arena = &task->storage->arena;
     Place place = {.file = arena_format(arena, "%s", source->file)};
@@ -37,7 +79,7 @@ static prudent_status read_source(const TaskSource *source, Task *task, prudent_
                        "'reward'");
     root->place = place;
     for (const char *const *override = source->overrides; override && *override; override++)
-        TRY(document_override(root, *override, arena, error));
+        TRY(override_key(root, *override, arena, error));
     displace_alternatives(root);
     TRY(settings_read(root, source->folder, arena, task, error));
     return settings_link(task, arena, error);
@@ -105,15 +147,48 @@ double *task_parameters(const Task *task, Arena *arena) {
     return values;
 }
 
-double task_fallback(const Task *task, size_t action) {
-    const Action *bounds = &task->action.items[action];
-    size_t given = FIND_NAME(task->fallback, bounds->name.text);
-    return given < task->fallback.count ? task->fallback.items[given].value
-                                        : clamp(0, bounds->min, bounds->max);
+prudent_status parameter_check(const Parameter *parameter, double value, Place place,
+                               prudent_error *error) {
+    if (value < parameter->min || value > parameter->max)
+        return FAIL_AT(error, place,
+                       "the parameter '%s' must be in its range, from %g to %g, not %g",
+                       parameter->name.text, parameter->min, parameter->max, value);
+    return PRUDENT_OK;
+}
+
+const Formula *task_fallback(const Task *task, FallbackCase reason, size_t action) {
+    const Definitions lists[] = {task->fallbacks[reason], task->fallbacks[FALLBACK_BAD_STATE]};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (lists[i].count && lists[i].items[action].expression.formula.count)
+            return &lists[i].items[action].expression.formula;
+    return NULL;
+}
+
+double task_rest_action(const Task *task, size_t action) {
+    const Formula *formula = task_fallback(task, FALLBACK_BAD_STATE, action);
+    return formula && formula_is_constant(formula)
+               ? formula->nodes->value
+               : clamp(0, task->action.items[action].min, task->action.items[action].max);
+}
+
+double task_max_change(const Task *task, size_t action) {
+    double rate = task->action.items[action].max_rate;
+    return isnan(rate) ? INFINITY : rate * task_period(task);
+}
+
+double task_limit_action(const Task *task, size_t action, double last, double wanted) {
+    double most = task_max_change(task, action);
+    return clamp(clamp(wanted, last - most, last + most), task->action.items[action].min,
+                 task->action.items[action].max);
 }
 
 size_t task_formula_scratch(const Task *task) {
-    const Definitions lists[] = {task->plant.let, task->plant.next, task->plant.rate};
+    const Definitions lists[] = {task->plant.let,
+                                 task->plant.next,
+                                 task->plant.rate,
+                                 task->fallbacks[FALLBACK_BAD_STATE],
+                                 task->fallbacks[FALLBACK_OUTSIDE_DATA],
+                                 task->fallbacks[FALLBACK_INFEASIBLE]};
     size_t most = formula_scratch(&task->reward.formula);
     most = MAX(most, formula_scratch(&task->terminate.formula));
     most = MAX(most, formula_scratch(&task->data.keep.formula));
@@ -134,6 +209,10 @@ void task_reward(const Task *task, const double *const *inputs, const double *pa
         return;
     }
     prudent_batch batch = {count, inputs, inputs + action_slot(task), parameters};
+    if (!omp_in_parallel()) {
+        task->callbacks.reward(task->callbacks.user, &batch, inputs + next_slot(task), reward);
+        return;
+    }
 #pragma omp critical(prudent_reward)
     task->callbacks.reward(task->callbacks.user, &batch, inputs + next_slot(task), reward);
 }

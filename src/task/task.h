@@ -30,6 +30,11 @@ typedef struct {
 } NamedNumber;
 
 typedef struct {
+    Label name;
+    double value, min, max; // the last two are NaN unless a range is stated
+} Parameter;
+
+typedef struct {
     Label name, value;
 } NamedText;
 
@@ -41,12 +46,21 @@ typedef struct {
 typedef LIST_OF(Label) Labels;
 typedef LIST_OF(size_t) Counts;
 typedef LIST_OF(NamedNumber) NamedNumbers;
+typedef LIST_OF(Parameter) Parameters;
 typedef LIST_OF(Definition) Definitions;
 
 typedef struct {
     Label name;
-    double min, max;
+    double min, max, max_rate;
 } Action;
+
+// When a fallback is used. The first also serves if a deadline or NaN leaves no plan at all.
+typedef enum {
+    FALLBACK_BAD_STATE,
+    FALLBACK_OUTSIDE_DATA,
+    FALLBACK_INFEASIBLE,
+    FALLBACK_CASES
+} FallbackCase;
 
 typedef struct {
     Label name;
@@ -81,7 +95,7 @@ typedef struct {
     Label time, episode;
     TimeUnit time_unit;
     DecimalMark decimal;
-    double period;
+    double period, delay;
     LIST_OF(NamedText) columns;
     Expression keep;
     size_t collect, hold, history;
@@ -157,6 +171,7 @@ typedef struct {
 typedef struct {
     ControllerKind kind;
     size_t horizon;
+    double deadline;
     Switch guard;
     PlannerSettings planner;
     PolicySettings policy;
@@ -176,6 +191,12 @@ typedef struct {
     Perturbation perturb;
 } EvaluateSettings;
 
+typedef struct {
+    Counts hidden;
+    size_t decisions, episodes;
+    double tolerance;
+} ExportSettings;
+
 // The lists are shared between copies and never change. A copy's own numbers may, as `auto`
 // settings are resolved.
 typedef struct prudent_task {
@@ -184,9 +205,10 @@ typedef struct prudent_task {
     Labels state; // those three in turn, which are all states to a model
     Labels angles;
     LIST_OF(Action) action;
-    double dt;
+    double dt, delay;
     size_t repeat, seed;
-    NamedNumbers parameters, fallback;
+    Parameters parameters;
+    Definitions fallbacks[FALLBACK_CASES]; // each is empty, or in the order of the actions
     Expression reward, terminate;
     LIST_OF(Hazard) hazards;
     LIST_OF(Start) start;
@@ -196,6 +218,7 @@ typedef struct prudent_task {
     ModelSettings model;
     ControllerSettings controller;
     EvaluateSettings evaluate;
+    ExportSettings export;
 
     const bool *is_angle; // for each state
     prudent_callbacks callbacks;
@@ -203,6 +226,7 @@ typedef struct prudent_task {
 } Task;
 
 enum { MAX_STATES = 256, MAX_ACTIONS = 64, MAX_HISTORY = 1024, MAX_NAME_LENGTH = 100 };
+enum { MAX_DELAY = 100 }; // decisions
 
 // `file` names the text in messages, and paths are relative to `folder`.
 typedef struct {
@@ -264,8 +288,23 @@ static inline size_t plant_parameter_slot(const Task *task) {
 // Their values as the task gives them, or NULL if the arena fails.
 double *task_parameters(const Task *task, Arena *arena);
 
-// The action for a bad state: as the task gives it, or else the value in bounds nearest 0.
-double task_fallback(const Task *task, size_t action);
+// Fails if `value` is outside the parameter's range.
+prudent_status parameter_check(const Parameter *parameter, double value, Place place,
+                               prudent_error *error);
+
+// An action's fallback for this case, or else for a bad state, or else NULL. It reads the states,
+// and in the actions' slots their last values.
+const Formula *task_fallback(const Task *task, FallbackCase reason, size_t action);
+
+// What the rig is taken to rest under, and what stands in for a fallback that is absent or cannot
+// be worked out: a constant `fallback`, or else the value in bounds nearest 0.
+double task_rest_action(const Task *task, size_t action);
+
+// The most that an action may change from one decision to the next, which may be infinite.
+double task_max_change(const Task *task, size_t action);
+
+// The nearest to `wanted` that may follow `last`. If `last` is out of bounds, they come first.
+double task_limit_action(const Task *task, size_t action, double last, double wanted);
 
 // The most scratch memory that any of the task's formulas needs, in doubles.
 size_t task_formula_scratch(const Task *task);

@@ -69,10 +69,22 @@ static void add_pair(Writer *writer, int map, const char *name, int value) {
         checked(writer, yaml_document_append_mapping_pair(&writer->document, map, key, value));
 }
 
+// Whether a section of numbers has none but its first.
+static bool is_lone_number(const Setting *section, const char *base) {
+    const Setting *row = setting_next_child(section, NULL);
+    while ((row = setting_next_child(section, row)))
+        if (!isnan(*(const double *)(base + row->offset)))
+            return false;
+    return true;
+}
+
 // NOLINTBEGIN(misc-no-recursion): the table limits the depth.
 static int add_setting(Writer *writer, const Setting *setting, const char *base);
 
 static int add_section(Writer *writer, const Setting *section, const char *base) {
+    if (section && section->terse && is_lone_number(section, base))
+        return add_setting(writer, setting_next_child(section, NULL), base);
+
     // The first node is the root; any other map is made only once it has something to hold.
     int map = section ? 0 : add_map(writer);
     for (const Setting *row = NULL; (row = setting_next_child(section, row));) {

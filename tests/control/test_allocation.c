@@ -63,6 +63,7 @@ static void assert_acts_without_allocating(const char *const *overrides) {
             prudent_controller_act(controller, (double[]){step == 9 ? NAN : 0.3 * step, 0},
                                    &action);
             prudent_controller_plan(controller);
+            prudent_controller_applied(controller, &(double){action / 2});
             prudent_controller_set(controller, "target", step, NULL);
             if (step == 20)
                 prudent_controller_reset(controller);
@@ -73,16 +74,21 @@ static void assert_acts_without_allocating(const char *const *overrides) {
     prudent_controller_free(made);
 }
 
+#define RIG "delay=0.3", "action.u.max_rate=2", "fallback=hold", "fallback_outside_data=-tanh(x)"
+
 TEST(a_planner_allocates_nothing_while_acting) {
     assert_acts_without_allocating(OVERRIDES("hazards.fast={when: v > 1, budget: 0}"));
     assert_acts_without_allocating(
         OVERRIDES("controller={search: cem, horizon: 5, population: 300, cvar: 0.3, "
                   "normaliser: running, propagation: ts1}"));
+    assert_acts_without_allocating(OVERRIDES(RIG, "data.history=2", "controller.deadline=1e-4"));
+    assert_acts_without_allocating(
+        OVERRIDES(RIG, "data.collect=60", "model={kind: gp}", "controller.search=mppi"));
 }
 
 TEST(a_policy_allocates_nothing_while_acting) {
     assert_acts_without_allocating(OVERRIDES(SMALL_POLICY));
-    assert_acts_without_allocating(OVERRIDES(PARTICLE_POLICY));
+    assert_acts_without_allocating(OVERRIDES(PARTICLE_POLICY, RIG));
 }
 
 int main(void) {

@@ -17,8 +17,7 @@ static void *drive(void *context) {
     Drive *run = context;
     for (size_t t = 0; t < STEPS; t++) {
         prudent_controller_act(run->controller, run->state, &run->actions[t]);
-        run->state[0] += 0.2 * run->state[1];
-        run->state[1] += 0.2 * (2 * run->actions[t] - run->state[1]);
+        trolley_step(run->state, run->actions[t]);
     }
     return NULL;
 }

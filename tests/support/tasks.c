@@ -42,6 +42,24 @@ prudent_controller *make_controller(const char *yaml, const char *const *overrid
     return controller;
 }
 
+prudent_controller *load_trolley(const char *const *overrides) {
+    static bool saved;
+    prudent_controller *controller = saved ? NULL : make_controller(TROLLEY, NULL);
+    if (controller)
+        assert_ok(prudent_controller_save(controller, scratch_path("trolley.npz"), &test_error));
+    prudent_controller_free(controller);
+    saved = true;
+    assert_ok(prudent_controller_load(scratch_path("trolley.npz"),
+                                      &(prudent_load_options){.threads = 1, .overrides = overrides},
+                                      &controller, &test_error));
+    return controller;
+}
+
+void trolley_step(double *state, double force) {
+    state[0] += 0.2 * state[1];
+    state[1] += 0.2 * (2 * force - state[1]);
+}
+
 static char folder[] = "/tmp/prudent-test-XXXXXX";
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {

@@ -15,6 +15,12 @@ prudent_status try_task(const char *yaml, const char *const *overrides);
 // Runs a task on one thread, and returns a clone of its controller.
 prudent_controller *make_controller(const char *yaml, const char *const *overrides);
 
+// TROLLEY's controller, which is fitted only once, loaded with these overrides.
+prudent_controller *load_trolley(const char *const *overrides);
+
+// One step of TROLLEY's plant, written out.
+void trolley_step(double *state, double force);
+
 // A path in a folder that is removed when the test program ends. The next call overwrites it.
 const char *scratch_path(const char *name);
 const char *write_scratch(const char *name, const char *text);

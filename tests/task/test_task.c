@@ -25,6 +25,14 @@ TEST(mistakes_are_named_with_their_place) {
         {LEAST "terminate: ! x", "write 'not'"},
         {LEAST "start: {x: {min: 1}}", "start.x needs either"},
         {LEAST "fallback: {u: 2}", "outside the action's bounds"},
+        {LEAST "fallback: {v: hold}", "fallback: 'v' is not an action"},
+        {LEAST "fallback_infeasible: next_x", "fallback_infeasible.u: unknown name 'next_x'"},
+        {LEAST "fallback: hold\nparameters: {hold: 1}", "'hold' is also a name"},
+        {LEAST "parameters: {gain: {value: 1, min: 0}}", "needs both min and max"},
+        {LEAST "parameters: {gain: {value: 3, min: 0, max: 2}}", "from 0 to 2, not 3"},
+        {LEAST "controller: {deadline: 0}", "controller.deadline must be a number above 0"},
+        {LEAST "delay: -1", "delay must be a number of at least 0"},
+        {LEAST "plant: {next: {x: u}}\ndata: {delay: 1}", "data.delay is for logs alone"},
         {LEAST "plant: {next: {x: u}, rate: {x: u}}", "either 'next' or 'rate'"},
         {LEAST "plant: {let: {a: b, b: x}, next: {x: a}}", "plant.let.a: unknown name 'b'"},
         {LEAST "data: {files: [a.csv], collect: 5}", "either 'files' or 'collect'"},
@@ -48,8 +56,6 @@ TEST(mistakes_are_named_with_their_place) {
 }
 
 TEST(what_is_not_enforced_is_refused) {
-    assert_refused(try_task(LEAST, OVERRIDES("action.u.max_rate=1")), "max_rate is refused");
-    assert_refused(try_task(LEAST, OVERRIDES("controller.deadline=1")), "deadline is refused");
     assert_refused(try_task(LEAST, OVERRIDES("action.u.values=[0, 1]")), "discrete");
 }
 

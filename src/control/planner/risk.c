@@ -88,7 +88,8 @@ VECTORISED void risk_step(const Limits *limits, RiskWork *work, size_t t, const 
     const Task *task = limits->task;
     size_t width = work->width, lanes = width * work->particles;
     size_t points = MIN(task->repeat, MOST_POINTS);
-    double growth = MIN(1 + 0.25 * (double)t, 2), urgency = pow(0.9, (double)t);
+    double ahead = (double)t + task->delay / task_period(task);
+    double growth = MIN(1 + 0.25 * ahead, 2), urgency = pow(0.9, (double)t);
     for (size_t h = 0; h < limits->count; h++) {
         const Limit *limit = &limits->limits[h];
         for (size_t point = 1; point <= points; point++) {

@@ -53,6 +53,21 @@ VECTORISED static void steer(const Block *block, size_t t) {
         }
 }
 
+// Brings each action within `max_rate` of the one before it, and writes that back as the plan.
+VECTORISED static void limit_rates(const Block *block, size_t t) {
+    const Rollouts *all = block->all;
+    for (size_t a = 0; a < block->actions; a++) {
+        const Action *bounds = &all->task->action.items[a];
+        double *plan = all->plans + (t * block->actions + a) * all->stride + block->first;
+        const double *before = t ? plan - block->actions * all->stride : NULL;
+        double most = task_max_change(all->task, a);
+        for (size_t c = 0; !isnan(bounds->max_rate) && c < block->width; c++) {
+            double last = before ? before[c] : all->last_action[a];
+            plan[c] = clamp(clamp(plan[c], last - most, last + most), bounds->min, bounds->max);
+        }
+    }
+}
+
 // With fewer particles than members, the members take turns from one rollout to the next.
 static void choose_members(const Block *block, size_t t) {
     const Rollouts *all = block->all;
@@ -250,8 +265,12 @@ void rollouts_run(void *context, size_t index, int worker) {
                    rollouts->model->actions};
     begin(&block);
     for (size_t t = 0; t < rollouts->horizon; t++) {
+        if (deadline_passed(rollouts->deadline))
+            return;
         if (rollouts->reference)
             steer(&block, t);
+        if (rollouts->last_action)
+            limit_rates(&block, t);
         fan_out(&block, rollouts->plans + t * block.actions * rollouts->stride, block.actions,
                 work->action);
         choose_members(&block, t);

@@ -20,12 +20,14 @@ typedef struct {
     struct RolloutWork *workers;
 
     // Set by the caller. Unless said otherwise, arrays are rows of `stride` plans.
-    double *starts;           // [states + history]
-    double *plans;            // [horizon][actions], and then `paths`
-    const double *parameters; // one for each of the task's
-    double *normaliser;       // [horizon][states] numbers: the usual variance
-    bool *steered;            // for each state, whether the guard should steer it
-    uint64_t key;             // for the particles' draws
+    double *starts;            // [states + history]
+    double *plans;             // [horizon][actions], and then `paths`
+    const double *parameters;  // one for each of the task's
+    double *normaliser;        // [horizon][states] numbers: the usual variance
+    bool *steered;             // for each state, whether the guard should steer it
+    uint64_t key;              // for the particles' draws
+    const double *last_action; // plans keep `max_rate` from this on; NULL for no limit
+    Deadline *deadline;        // a block that it cuts short has no results; may be NULL
 
     // If there is a reference, each plan's actions are changed as it goes, by its gains times how
     // far its path is from that. Paths are the mean state and the history before each step.

@@ -20,7 +20,8 @@ Sampler sampler_allocate(Rollouts *rollouts, const double *gains, int threads, A
         .rollouts = rollouts,
         .length = length,
         .size = size,
-        .elites = MAX(1, (size_t)(settings->elite_ratio * (double)settings->population + 0.5)),
+        .population = settings->population,
+        .iterations = settings->iterations,
         .mean = ALLOCATE(arena, double, size),
         .last_centre = ALLOCATE(arena, double, length),
         .sd = ALLOCATE(arena, double, length),
@@ -67,8 +68,8 @@ void sampler_begin(Sampler *sampler, const double *state) {
 
 // The last third of `icem`'s iterations refine the best plan, which is the one that will be taken.
 static const double *centre_now(const Sampler *sampler) {
-    bool refining = sampler->settings->search == SEARCH_ICEM &&
-                    3 * sampler->updates >= 2 * sampler->settings->iterations;
+    bool refining =
+        sampler->settings->search == SEARCH_ICEM && 3 * sampler->updates >= 2 * sampler->iterations;
     return refining ? sampler->kept : sampler->mean;
 }
 
@@ -84,9 +85,8 @@ static const struct {
 static const double SMOOTHINGS[] = {1, 0.4};
 
 static size_t variant_count(const Sampler *sampler) {
-    return sampler->updates
-               ? MIN(COUNT_OF(SMOOTHINGS) + COUNT_OF(STRIDES), sampler->settings->population / 7)
-               : 0;
+    return sampler->updates ? MIN(COUNT_OF(SMOOTHINGS) + COUNT_OF(STRIDES), sampler->population / 7)
+                            : 0;
 }
 
 static double variant(const Sampler *sampler, size_t k, size_t i) {
@@ -109,7 +109,7 @@ void sampler_aim(const Sampler *sampler) {
     size_t exact = sampler->updates ? 1 + sampler->kept_count + variant_count(sampler) : 1;
     rollouts->reference =
         sampler->size > sampler->length ? centre_now(sampler) + sampler->length : NULL;
-    for (size_t c = 0; c < rollouts->stride; c++)
+    for (size_t c = 0; c < round_up(sampler->population, rollouts->width); c++)
         rollouts->steering[c] = c >= exact;
 }
 
@@ -129,7 +129,7 @@ static void add_chosen_plans(const Sampler *sampler) {
 }
 
 void sampler_draw(const Sampler *sampler, size_t block, int worker) {
-    bool last = sampler->updates > 0 && sampler->updates + 1 == sampler->settings->iterations;
+    bool last = sampler->updates > 0 && sampler->updates + 1 == sampler->iterations;
     noise_draw(&sampler->noise, centre_now(sampler), sampler->sd, last, block, worker);
     if (sampler->settings->search != SEARCH_CEM && block == 0)
         add_chosen_plans(sampler);
@@ -138,7 +138,8 @@ void sampler_draw(const Sampler *sampler, size_t block, int worker) {
 // Weighs the first plans of the order, and returns how many.
 static size_t weigh(Sampler *sampler, const Ranking *ranking) {
     const size_t *order = ranking->order;
-    size_t count = MIN(sampler->elites, ranking->usable);
+    size_t elites = (size_t)(sampler->settings->elite_ratio * (double)ranking->count + 0.5);
+    size_t count = MIN(MAX(elites, 1), ranking->usable);
 
     // While any plan keeps the budgets, none that breaks them may pull the distribution.
     while (ranking->violation[order[0]] == 0 && ranking->violation[order[count - 1]] > 0)

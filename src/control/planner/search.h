@@ -8,8 +8,9 @@
 typedef struct {
     const PlannerSettings *settings;
     Rollouts *rollouts;
-    size_t length, size, elites;
-    size_t updates; // in this decision
+    size_t length, size;
+    size_t population, iterations; // the settings', unless a deadline has cut them
+    size_t updates;                // in this decision
     double *mean, *sd;
     double *last_centre; // what the last iteration drew about
     double *kept;        // [most_kept][size]: the best plans so far, best first, to be tried again

@@ -91,9 +91,8 @@ static double uncertainty(const Policy *policy, const double *state, const doubl
     return counted ? sum / (double)counted : 1;
 }
 
-static prudent_decision act(void *self, const double *state, const double *parameters,
-                            double *action) {
-    (void)parameters;
+static prudent_decision act(void *self, const Situation *situation, double *action) {
+    const double *state = situation->state;
     const Policy *policy = self;
     const Task *task = policy->task;
     fill_features(task->is_angle, matrix_of(state, task->state.count, 1),
@@ -112,4 +111,4 @@ static bool suits(const Fitted *fitted, size_t parameter, double value) {
             searched[parameter] == value);
 }
 
-const ControlMethods policy_methods = {check, policy_build, create, reset, act, NULL, suits};
+const ControlMethods policy_methods = {check, policy_build, create, reset, act, NULL, NULL, suits};
