@@ -34,11 +34,11 @@ typedef struct {
     // The same with 16-bit products, and no slopes.
     void (*forward_rounded)(const Layer *layer, const float *parameters, Rounded rounded,
                             const Units *input, size_t lanes, Units *output, void *scratch);
-    // input_delta = input_slope * (weights delta)
-    void (*backward)(const Layer *layer, const float *parameters, const float *delta,
-                     const float *input_slope, size_t lanes, float *input_delta);
+    // input_delta = input's slope * (weights delta). Where an input is not live, its slope is 0.
+    void (*backward)(const Layer *layer, const float *parameters, const Units *delta,
+                     const Units *input, size_t lanes, float *input_delta);
     // One Adam step with the gradient input delta'. `scratch` holds as many values as `delta`.
-    void (*update)(const Layer *layer, const float *input, const float *delta, size_t lanes,
+    void (*update)(const Layer *layer, const Units *input, const float *delta, size_t lanes,
                    const Adam *adam, float *scratch);
     // The SDs that a network's raw outputs stand for. `count` is a multiple of LANES.
     void (*noise_sd)(const float *raw, size_t count, float *sd);

@@ -41,13 +41,14 @@ static inline size_t layer_end(const Layer *layer) {
 
 // The values of a layer's units for several particles, with room for whole panels.
 typedef struct {
-    float *values; // [count][lanes]
+    float *values; // [units][lanes]
     float *slope;  // if not NULL, the activation's derivative at each value
-    int *live;     // if not NULL, units that are 0 in every lane are left out; these remain
+    // If not NULL, the units in an order of which only the first `count` can be other than 0 in any
+    // lane. Kernels skip the rest, which changes no result. It goes on to a whole UNIT_GROUP.
+    int *live;
     size_t count;
 } Units;
 
-// The unit whose values are in row `k`.
 static inline size_t unit_at(const Units *units, size_t k) {
     return units->live ? (size_t)units->live[k] : k;
 }
@@ -69,7 +70,7 @@ typedef struct {
 
 // The 32-bit words that a rounded layer works in.
 static inline size_t rounded_scratch(size_t inputs, size_t lanes) {
-    return (inputs + 1) / 2 * (lanes + PANEL) + lanes;
+    return (inputs + 1) / 2 * (lanes + 2 * PANEL + 2) + lanes;
 }
 
 // With g the gradient + decay * parameter:  m += (1 - 0.9)(g - m),  v += (1 - 0.999)(g^2 - v),

@@ -43,7 +43,7 @@ static float activate(Activation activation, float x, float *slope) {
 }
 
 static void list_all(const Layer *layer, Units *output) {
-    for (size_t j = 0; output->live && j < layer->outputs; j++)
+    for (size_t j = 0; output->live && j < round_up(layer->outputs, UNIT_GROUP); j++)
         output->live[j] = (int)j;
     output->count = layer->outputs;
 }
@@ -54,8 +54,8 @@ static void forward(const Layer *layer, const float *parameters, const Units *in
         float *sums = output->values + j * lanes;
         for (size_t lane = 0; lane < lanes; lane++)
             sums[lane] = parameters[layer_bias(layer, j)];
-        for (size_t k = 0; k < input->count; k++) {
-            float weight = parameters[layer_weight(layer, unit_at(input, k), j)];
+        for (size_t k = 0; k < layer->inputs; k++) {
+            float weight = parameters[layer_weight(layer, k, j)];
             for (size_t lane = 0; lane < lanes; lane++)
                 sums[lane] += weight * input->values[k * lanes + lane];
         }
@@ -74,17 +74,16 @@ static void forward_rounded(const Layer *layer, const float *parameters, Rounded
     int16_t *whole = scratch;
     for (size_t lane = 0; lane < lanes; lane++) {
         float squares = LEAST_SQUARES, slope = 0;
-        for (size_t k = 0; k < input->count; k++)
+        for (size_t k = 0; k < layer->inputs; k++)
             squares =
                 fmaf(input->values[k * lanes + lane], input->values[k * lanes + lane], squares);
         float step = sqrtf(MIN(squares, MOST_SQUARES)) / INPUT_LENGTH;
-        for (size_t k = 0; k < input->count; k++)
+        for (size_t k = 0; k < layer->inputs; k++)
             whole[k] = (int16_t)lrintf(input->values[k * lanes + lane] * (1 / step));
         for (size_t j = 0; j < layer->outputs; j++) {
             int64_t sum = 0;
-            for (size_t k = 0; k < input->count; k++)
-                sum +=
-                    (int64_t)whole[k] * rounded.weights[layer_weight(layer, unit_at(input, k), j)];
+            for (size_t k = 0; k < layer->inputs; k++)
+                sum += (int64_t)whole[k] * rounded.weights[layer_weight(layer, k, j)];
             float x = (float)sum * step * rounded.steps[j] + parameters[layer_bias(layer, j)];
             output->values[j * lanes + lane] = activate(layer->activation, x, &slope);
         }
@@ -92,15 +91,20 @@ static void forward_rounded(const Layer *layer, const float *parameters, Rounded
     list_all(layer, output);
 }
 
-static void backward(const Layer *layer, const float *parameters, const float *delta,
-                     const float *input_slope, size_t lanes, float *input_delta) {
-    for (size_t k = 0; k < layer->inputs; k++)
-        for (size_t lane = 0; lane < lanes; lane++) {
-            float sum = 0;
-            for (size_t j = 0; j < layer->outputs; j++)
-                sum += parameters[layer_weight(layer, k, j)] * delta[j * lanes + lane];
-            input_delta[k * lanes + lane] = sum * input_slope[k * lanes + lane];
+static void backward(const Layer *layer, const float *parameters, const Units *delta,
+                     const Units *input, size_t lanes, float *input_delta) {
+    for (size_t k = 0; k < layer->inputs; k++) {
+        float *sums = input_delta + k * lanes;
+        for (size_t lane = 0; lane < lanes; lane++)
+            sums[lane] = 0;
+        for (size_t j = 0; j < layer->outputs; j++) {
+            float weight = parameters[layer_weight(layer, k, j)];
+            for (size_t lane = 0; lane < lanes; lane++)
+                sums[lane] += weight * delta->values[j * lanes + lane];
         }
+        for (size_t lane = 0; lane < lanes; lane++)
+            sums[lane] *= input->slope[k * lanes + lane];
+    }
 }
 
 static void adam_step(const Adam *adam, size_t i, float gradient) {
@@ -110,7 +114,7 @@ static void adam_step(const Adam *adam, size_t i, float gradient) {
     adam->parameters[i] -= adam->rate * adam->mean[i] / sqrtf(adam->square[i] + ADAM_EPSILON);
 }
 
-static void update(const Layer *layer, const float *input, const float *delta, size_t lanes,
+static void update(const Layer *layer, const Units *input, const float *delta, size_t lanes,
                    const Adam *adam, float *scratch) { // NOLINT(readability-non-const-parameter)
     (void)scratch;
     for (size_t j = 0; j < layer->outputs; j++)
@@ -118,7 +122,8 @@ static void update(const Layer *layer, const float *input, const float *delta, s
             bool is_bias = k == layer->inputs;
             float gradient = 0;
             for (size_t lane = 0; lane < lanes; lane++)
-                gradient += (is_bias ? 1 : input[k * lanes + lane]) * delta[j * lanes + lane];
+                gradient +=
+                    (is_bias ? 1 : input->values[k * lanes + lane]) * delta[j * lanes + lane];
             adam_step(adam, is_bias ? layer_bias(layer, j) : layer_weight(layer, k, j), gradient);
         }
 }

@@ -1,6 +1,7 @@
 #include "core/arena.h"
 #include "core/random.h"
 #include "kernels/kernels.h"
+#include "model/ensemble/rounding.h"
 #include "support/check.h"
 
 // Sizes below, at and above each tile.
@@ -44,20 +45,71 @@ static void compare_forward(const Kernels *fast, const Layer *layer, size_t lane
     assert_int_equal(got.count, layer->outputs);
     assert_close(got.values, truth.values, layer->outputs * lanes, 1e-5);
     assert_close(got.slope, truth.slope, layer->outputs * lanes, 1e-5);
+}
 
-    // Leaving out dead units must not change one bit of the next layer.
-    Layer next = {layer->outputs, 5, ACTIVATION_NONE, 0};
-    float *next_parameters = random_parameters(&next);
-    Units sparse = {.values = random_rows(layer->outputs, lanes),
-                    .live = ALLOCATE(&arena, int, round_up(layer->outputs, PANEL))};
-    Units from_dense = {.values = random_rows(5, lanes)};
-    Units from_sparse = {.values = random_rows(5, lanes)};
-    fast->forward(layer, parameters, &input, lanes, &sparse);
-    fast->forward(&next, next_parameters, &got, lanes, &from_dense);
-    fast->forward(&next, next_parameters, &sparse, lanes, &from_sparse);
-    assert_close(from_sparse.values, from_dense.values, 5 * lanes, 0);
-    if (layer->activation == ACTIVATION_RELU && layer->outputs > 1)
-        assert_true(sparse.count < layer->outputs);
+static Units room_for(size_t units, size_t lanes, bool listed) {
+    return (Units){random_rows(units, lanes), random_rows(units, lanes),
+                   listed ? ALLOCATE(&arena, int, round_up(units, PANEL)) : NULL, 0};
+}
+
+static Rounded round_layer(const Layer *layer, const float *parameters) {
+    int16_t *weights = ALLOCATE(&arena, int16_t, layer_end(layer));
+    float *steps = ALLOCATE(&arena, float, round_up(layer->outputs, PANEL));
+    rounding_fill(layer, parameters, weights, steps);
+    return (Rounded){weights, steps};
+}
+
+static void *rounding_room(const Layer *layer, size_t lanes) {
+    return ALLOCATE(&arena, int32_t, rounded_scratch(layer->inputs, lanes));
+}
+
+static void compare_rounded(const Kernels *fast, const Layer *layer, size_t lanes) {
+    float *parameters = random_parameters(layer);
+    Rounded rounded = round_layer(layer, parameters);
+    Units input = {.values = random_rows(layer->inputs, lanes), .count = layer->inputs};
+    Units got = room_for(layer->outputs, lanes, false),
+          truth = room_for(layer->outputs, lanes, false);
+    void *scratch = rounding_room(layer, lanes);
+    fast->forward_rounded(layer, parameters, rounded, &input, lanes, &got, scratch);
+    assert_int_equal(got.count, layer->outputs);
+    kernels_reference.forward_rounded(layer, parameters, rounded, &input, lanes, &truth, scratch);
+    assert_close(got.values, truth.values, layer->outputs * lanes, 2e-6);
+    kernels_reference.forward(layer, parameters, &input, lanes, &truth);
+    assert_close(got.values, truth.values, layer->outputs * lanes, 1e-3);
+}
+
+// Takes two ReLU layers forward, back and through an update, and returns all that came of it.
+static float *train_two_layers(const Kernels *fast, const Layer *layers, const float *start,
+                               const Units *input, size_t lanes, bool listed, size_t *count) {
+    size_t size = layer_end(&layers[1]), hidden = layers[1].inputs, outputs = layers[1].outputs;
+    size_t cells = round_up(MAX(hidden, outputs), PANEL) * lanes;
+    float *results = ALLOCATE(&arena, float, *count = size + 3 * cells);
+    Adam adam = {memcpy(results, start, size * sizeof(float)), ALLOCATE(&arena, float, size),
+                 ALLOCATE(&arena, float, size), 1e-3F, 0.1F};
+    Units middle = room_for(hidden, lanes, listed), last = room_for(outputs, lanes, listed);
+    Units rough = {.values = results + size + cells};
+    last.values = results + size;
+    fast->forward(&layers[0], start, input, lanes, &middle);
+    fast->forward(&layers[1], start, &middle, lanes, &last);
+    fast->forward_rounded(&layers[1], start, round_layer(&layers[1], start), &middle, lanes, &rough,
+                          rounding_room(&layers[1], lanes));
+    fast->backward(&layers[1], start, &last, &middle, lanes, results + size + 2 * cells);
+    fast->update(&layers[1], &middle, last.values, lanes, &adam, ALLOCATE(&arena, float, cells));
+    if (listed && hidden > 1)
+        assert_true(middle.count < hidden);
+    return results;
+}
+
+static void compare_skipping(const Kernels *fast, size_t hidden, size_t outputs, size_t lanes) {
+    Layer layers[2] = {{5, hidden, ACTIVATION_RELU, 0}, {hidden, outputs, ACTIVATION_RELU, 0}};
+    layers[1].offset = layer_end(&layers[0]);
+    float *parameters = random_parameters(&layers[1]);
+    memcpy(parameters, random_parameters(&layers[0]), layers[1].offset * sizeof(float));
+    Units input = {.values = random_rows(5, lanes), .count = 5};
+    size_t count = 0;
+    float *dense = train_two_layers(fast, layers, parameters, &input, lanes, false, &count);
+    float *sparse = train_two_layers(fast, layers, parameters, &input, lanes, true, &count);
+    assert_close(sparse, dense, count, 0);
 }
 
 static void compare_training(const Kernels *fast, const Layer *layer, size_t lanes) {
@@ -65,8 +117,10 @@ static void compare_training(const Kernels *fast, const Layer *layer, size_t lan
     float *parameters = random_parameters(layer), *delta = random_rows(layer->outputs, lanes);
     float *input = random_rows(layer->inputs, lanes), *scratch = random_rows(layer->outputs, lanes);
     float *got = random_rows(layer->inputs, lanes), *truth = random_rows(layer->inputs, lanes);
-    fast->backward(layer, parameters, delta, input, lanes, got);
-    kernels_reference.backward(layer, parameters, delta, input, lanes, truth);
+    Units inputs = {input, input, NULL, layer->inputs},
+          deltas = {delta, NULL, NULL, layer->outputs};
+    fast->backward(layer, parameters, &deltas, &inputs, lanes, got);
+    kernels_reference.backward(layer, parameters, &deltas, &inputs, lanes, truth);
     assert_close(got, truth, layer->inputs * lanes, 1e-5);
 
     Adam adams[2];
@@ -75,7 +129,8 @@ static void compare_training(const Kernels *fast, const Layer *layer, size_t lan
             (Adam){arena_copy(&arena, parameters, size, sizeof(float)),
                    ALLOCATE(&arena, float, size), ALLOCATE(&arena, float, size), 1e-3F, 0.1F};
         for (int step = 0; step < 2; step++)
-            (i ? &kernels_reference : fast)->update(layer, input, delta, lanes, &adams[i], scratch);
+            (i ? &kernels_reference : fast)
+                ->update(layer, &inputs, delta, lanes, &adams[i], scratch);
     }
     assert_close(adams[0].mean, adams[1].mean, size, 1e-5);
     assert_close(adams[0].square, adams[1].square, size, 1e-5);
@@ -91,8 +146,45 @@ TEST(layers_agree_with_the_reference) {
                     size_t lanes = LANE_COUNTS[random_below(&draws, COUNT_OF(LANE_COUNTS))];
                     compare_forward(kernels_available(set), &layer, lanes);
                     compare_training(kernels_available(set), &layer, lanes);
+                    compare_rounded(kernels_available(set), &layer, lanes);
                     arena_free(&arena);
                 }
+}
+
+TEST(skipping_dead_units_changes_no_result) {
+    for (size_t set = 0; kernels_available(set) != &kernels_reference; set++)
+        for (size_t i = 0; i < COUNT_OF(UNITS); i++)
+            for (size_t j = 0; j < COUNT_OF(UNITS); j++) {
+                size_t lanes = LANE_COUNTS[random_below(&draws, COUNT_OF(LANE_COUNTS))];
+                compare_skipping(kernels_available(set), UNITS[i], UNITS[j], lanes);
+                arena_free(&arena);
+            }
+}
+
+// Inputs that lie along an output's weights give the largest sum that there can be.
+TEST(rounded_sums_do_not_overflow_at_any_width_or_scale) {
+    static const size_t WIDTHS[] = {1, 2, 4, 5, 2048};
+    static const float SCALES[LANES] = {0, 1e-30F, -1e-8F, 1, -1, 1e4F, -1e15F};
+    for (size_t set = 0; kernels_available(set); set++)
+        for (size_t i = 0; i < COUNT_OF(WIDTHS); i++) {
+            Layer layer = {WIDTHS[i], 2, ACTIVATION_NONE, 0};
+            float *parameters = ALLOCATE(&arena, float, layer_end(&layer));
+            Units input = {.values = random_rows(layer.inputs, LANES), .count = layer.inputs};
+            Units output = room_for(2, LANES, false);
+            for (size_t k = 0; k < layer.inputs; k++) {
+                parameters[layer_weight(&layer, k, 0)] = 3;
+                memcpy(input.values + k * LANES, SCALES, sizeof SCALES);
+            }
+            kernels_available(set)->forward_rounded(&layer, parameters,
+                                                    round_layer(&layer, parameters), &input, LANES,
+                                                    &output, rounding_room(&layer, LANES));
+            for (size_t lane = 0; lane < LANES; lane++) {
+                double sum = 3.0 * (double)layer.inputs * SCALES[lane];
+                assert_near(output.values[lane], sum, 2e-3 * fabs(sum) + 1e-20);
+                assert_near(output.values[LANES + lane], 0, 0);
+            }
+            arena_free(&arena);
+        }
 }
 
 static double softplus(double x) {
@@ -137,6 +229,8 @@ TEST(loss_gradients_agree_with_the_reference) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layers_agree_with_the_reference),
+        cmocka_unit_test(skipping_dead_units_changes_no_result),
+        cmocka_unit_test(rounded_sums_do_not_overflow_at_any_width_or_scale),
         cmocka_unit_test(the_variance_is_bounded_as_in_pets),
         cmocka_unit_test(loss_gradients_agree_with_the_reference),
     };

@@ -13,9 +13,9 @@ void KERNEL(forward)(const Layer *layer, const float *parameters, const Units *i
                      Units *output);
 void KERNEL(forward_rounded)(const Layer *layer, const float *parameters, Rounded rounded,
                              const Units *input, size_t lanes, Units *output, void *scratch);
-void KERNEL(backward)(const Layer *layer, const float *parameters, const float *delta,
-                      const float *input_slope, size_t lanes, float *input_delta);
-void KERNEL(update)(const Layer *layer, const float *input, const float *delta, size_t lanes,
+void KERNEL(backward)(const Layer *layer, const float *parameters, const Units *delta,
+                      const Units *input, size_t lanes, float *input_delta);
+void KERNEL(update)(const Layer *layer, const Units *input, const float *delta, size_t lanes,
                     const Adam *adam, float *scratch);
 void KERNEL(noise_sd)(const float *raw, size_t count, float *sd);
 void KERNEL(loss_gradient)(const LossRow *row, size_t lanes);

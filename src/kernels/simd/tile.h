@@ -7,7 +7,7 @@
 
 enum { ROWS = REGISTERS / 4, WIDEST = 3 };
 
-#define UNROLLED _Pragma("GCC unroll 16") for
+#define UNROLLED _Pragma("GCC unroll 32") for
 
 typedef struct {
     vfloat at[ROWS][WIDEST];
@@ -32,29 +32,33 @@ ALWAYS_INLINE void tile_start(Tile *tile, const float *row_values, size_t width)
     }
 }
 
-// tile[r][v] += scalars[r * stride] * vectors[v]
-ALWAYS_INLINE void tile_add(Tile *tile, const float *scalars, size_t stride, const float *vectors,
-                            size_t width) {
+// tile[r][v] += scalars[offsets[r]] * vectors[v]
+ALWAYS_INLINE void tile_add(Tile *tile, const float *scalars, const size_t *offsets,
+                            const float *vectors, size_t width) {
     vfloat loaded[WIDEST];
     UNROLLED(size_t v = 0; v < width; v++) {
         loaded[v] = vf_load(vectors + v * FLOATS);
     }
     UNROLLED(size_t r = 0; r < ROWS; r++) {
-        vfloat scalar = vf_all(scalars[r * stride]);
+        vfloat scalar = vf_all(scalars[offsets[r]]);
         UNROLLED(size_t v = 0; v < width; v++) {
             tile->at[r][v] = vf_fma(scalar, loaded[v], tile->at[r][v]);
         }
     }
 }
 
-ALWAYS_INLINE void tile_activate(const Tile *tile, Activation activation, size_t lanes,
-                                 float *values, float *slope, size_t width) {
+// Returns a bit for each row that may be other than 0.
+ALWAYS_INLINE unsigned tile_activate(const Tile *tile, Activation activation, size_t lanes,
+                                     float *values, float *slope, size_t width) {
+    unsigned live = 0;
     UNROLLED(size_t r = 0; r < ROWS; r++) {
+        vfloat any = vf_all(0);
         UNROLLED(size_t v = 0; v < width; v++) {
             vfloat x = tile->at[r][v], y = x, derivative = vf_all(1);
             if (activation == ACTIVATION_RELU) {
                 y = vf_max(vf_all(0), x);
                 derivative = vf_step(x);
+                any = vf_or(any, y);
             } else if (activation == ACTIVATION_SILU) {
                 vfloat gate = vf_sigmoid(x);
                 y = x * gate;
@@ -64,33 +68,39 @@ ALWAYS_INLINE void tile_activate(const Tile *tile, Activation activation, size_t
             if (slope)
                 vf_store(slope + r * lanes + v * FLOATS, derivative);
         }
+        live |= (unsigned)(activation != ACTIVATION_RELU || vf_any_nonzero(any)) << r;
     }
+    return live;
 }
 
-// The same without slopes, and with the choice of activation made once.
-ALWAYS_INLINE void tile_finish(const Tile *tile, Activation activation, size_t lanes, float *values,
-                               size_t width) {
+// The same into the output's rows from `at`, with the choice of activation made once.
+ALWAYS_INLINE unsigned tile_finish(const Tile *tile, Activation activation, size_t lanes,
+                                   const Units *output, size_t at, size_t width) {
+    float *values = output->values + at, *slope = output->slope ? output->slope + at : NULL;
     if (activation == ACTIVATION_RELU)
-        tile_activate(tile, ACTIVATION_RELU, lanes, values, NULL, width);
-    else if (activation == ACTIVATION_SILU)
-        tile_activate(tile, ACTIVATION_SILU, lanes, values, NULL, width);
-    else
-        tile_activate(tile, ACTIVATION_NONE, lanes, values, NULL, width);
+        return slope ? tile_activate(tile, ACTIVATION_RELU, lanes, values, slope, width)
+                     : tile_activate(tile, ACTIVATION_RELU, lanes, values, NULL, width);
+    if (activation == ACTIVATION_SILU)
+        return slope ? tile_activate(tile, ACTIVATION_SILU, lanes, values, slope, width)
+                     : tile_activate(tile, ACTIVATION_SILU, lanes, values, NULL, width);
+    return tile_activate(tile, ACTIVATION_NONE, lanes, values, slope, width);
 }
 
-// Closes up the ROWS units just written after the first `count`, and returns the new count.
-ALWAYS_INLINE size_t keep_live(Units *output, size_t count, size_t unit, size_t lanes) {
-    const float *from = output->values + count * lanes;
-    for (size_t r = 0; r < ROWS; r++, from += lanes) {
-        float *to = output->values + count * lanes;
-        vfloat any = vf_all(0);
-        for (size_t lane = 0; lane < lanes; lane += FLOATS) {
-            vfloat value = vf_load(from + lane);
-            vf_store(to + lane, value);
-            any = vf_or(any, value);
-        }
-        output->live[count] = (int)(unit + r);
-        count += vf_any_nonzero(any);
+// Adds the ROWS units from `unit` to the output's list: live ones from the front, and dead ones
+// from the back. Each goes in both places, since a branch here could not be predicted.
+ALWAYS_INLINE void list_units(const Layer *layer, size_t unit, unsigned live, Units *output) {
+    size_t front = unit ? output->count : 0;
+    size_t back = round_up(layer->outputs, ROWS) - 1 - (unit - front);
+    int *list = output->live;
+    if (!list) {
+        output->count = layer->outputs;
+        return;
     }
-    return count;
+    UNROLLED(size_t r = 0; r < ROWS; r++) {
+        size_t is_live = (live >> r & 1) & (unit + r < layer->outputs);
+        list[front] = list[back] = (int)(unit + r);
+        front += is_live;
+        back -= 1 - is_live;
+    }
+    output->count = front;
 }

@@ -50,6 +50,11 @@ Batch batch_allocate(const Network *network, size_t lanes, Arena *arena) {
         batch.values[l] = ALLOCATE(arena, float, size);
         batch.slopes[l] = ALLOCATE(arena, float, size);
         batch.deltas[l] = ALLOCATE(arena, float, size);
+        batch.counts[l] = l ? network->layers[l - 1].outputs : network->shortcut.inputs;
+        if (l && network->layers[l - 1].activation == ACTIVATION_RELU)
+            batch.live[l] = ALLOCATE(arena, int, network->widest);
+        for (size_t j = 0; batch.live[l] && j < network->widest; j++)
+            batch.live[l][j] = (int)j;
     }
     for (size_t i = 0; batch.slopes[0] && i < size; i++)
         batch.slopes[0][i] = 1;
@@ -119,14 +124,17 @@ float *network_predict(const Network *network, const float *parameters, const Ro
     return units.values;
 }
 
+static Units units_at(const Batch *batch, size_t l) {
+    return (Units){batch->values[l], batch->slopes[l], batch->live[l], batch->counts[l]};
+}
+
 void network_forward(const Network *network, const float *parameters, Batch *batch) {
     for (size_t l = 0; l < network->depth; l++) {
-        const Layer *layer = &network->layers[l];
-        Units input = {.values = batch->values[l], .count = layer->inputs};
-        Units output = {.values = batch->values[l + 1], .slope = batch->slopes[l + 1]};
-        kernels()->forward(layer, parameters, &input, batch->lanes, &output);
+        Units input = units_at(batch, l), output = units_at(batch, l + 1);
+        kernels()->forward(&network->layers[l], parameters, &input, batch->lanes, &output);
+        batch->counts[l + 1] = output.count;
     }
-    Units features = {.values = batch->values[0], .count = network->shortcut.inputs};
+    Units features = units_at(batch, 0);
     add_shortcut(network, parameters, &features, batch->lanes, batch->shortcut,
                  batch->values[network->depth]);
 }
@@ -147,26 +155,34 @@ void network_loss(const Network *network, bool balanced, size_t count, Batch *ba
 // The padding's deltas stay 0, since its weights are, and so it learns nothing.
 void network_backward(const Network *network, const float *parameters, bool to_input,
                       Batch *batch) {
-    for (size_t l = network->depth; l-- > !to_input;)
-        kernels()->backward(&network->layers[l], parameters, batch->deltas[l + 1], batch->slopes[l],
-                            batch->lanes, batch->deltas[l]);
+    for (size_t l = network->depth; l-- > !to_input;) {
+        Units input = units_at(batch, l), delta = units_at(batch, l + 1);
+        delta.values = batch->deltas[l + 1];
+        kernels()->backward(&network->layers[l], parameters, &delta, &input, batch->lanes,
+                            batch->deltas[l]);
+    }
     if (!to_input)
         return;
-    kernels()->backward(&network->shortcut, parameters, batch->deltas[network->depth],
-                        batch->slopes[0], batch->lanes, batch->scratch);
+    Units features = units_at(batch, 0);
+    Units means = {.values = batch->deltas[network->depth], .count = network->shortcut.outputs};
+    kernels()->backward(&network->shortcut, parameters, &means, &features, batch->lanes,
+                        batch->scratch);
     add_to(batch->deltas[0], batch->scratch, network->shortcut.inputs * batch->lanes);
 }
 
 // The shortcut does not decay, so that decay draws the network toward a linear model.
 void network_update(const Network *network, const Adam *adam, Batch *batch) {
     size_t lanes = batch->lanes, means = network->shortcut.outputs;
-    for (size_t l = 0; l < network->depth; l++)
-        kernels()->update(&network->layers[l], batch->values[l], batch->deltas[l + 1], lanes, adam,
+    for (size_t l = 0; l < network->depth; l++) {
+        Units input = units_at(batch, l);
+        kernels()->update(&network->layers[l], &input, batch->deltas[l + 1], lanes, adam,
                           batch->scratch);
+    }
+    Units features = units_at(batch, 0);
     Adam undecayed = *adam;
     undecayed.decay = 0;
     memset(batch->shortcut, 0, round_up(means, PANEL) * lanes * sizeof(float));
     memcpy(batch->shortcut, batch->deltas[network->depth], means * lanes * sizeof(float));
-    kernels()->update(&network->shortcut, batch->values[0], batch->shortcut, lanes, &undecayed,
+    kernels()->update(&network->shortcut, &features, batch->shortcut, lanes, &undecayed,
                       batch->scratch);
 }

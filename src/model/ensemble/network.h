@@ -31,6 +31,8 @@ void network_silence(const Network *network, float *parameters);
 typedef struct {
     size_t lanes;
     float *values[MAX_LAYERS + 1], *slopes[MAX_LAYERS + 1], *deltas[MAX_LAYERS + 1];
+    int *live[MAX_LAYERS + 1]; // as in Units; NULL except after a ReLU
+    size_t counts[MAX_LAYERS + 1];
     float *target, *weight; // [states][lanes] and [lanes]
     float *shortcut;        // its output going forward, and its delta going back
     float *scratch;
