@@ -72,7 +72,10 @@ add_executable(command ${command_sources})
 target_link_libraries(command PRIVATE prudent ${CSV_LIBRARY})
 set_target_properties(command PROPERTIES OUTPUT_NAME prudent)
 
-include(cmake/install.cmake)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
+add_subdirectory(python)
 
 if(PRUDENT_TESTS)
   add_subdirectory(examples)

@@ -37,7 +37,7 @@ int main(void) {
     prudent_error error;
     prudent_status status = prudent_task_parse(TASK, NULL, &task, &error);
     if (status == PRUDENT_OK) {
-        prudent_task_set_callbacks(task, (prudent_callbacks){reward, plant, &trolley});
+        prudent_task_set_callbacks(task, (prudent_callbacks){reward, plant, .user = &trolley});
         status = prudent_run(task, NULL, &result, &error);
     }
     if (status == PRUDENT_OK)

@@ -65,6 +65,53 @@ PRUDENT_API prudent_status prudent_task_load(const char *path, const char *const
 PRUDENT_API prudent_status prudent_task_parse(const char *yaml, const char *const *overrides,
                                               prudent_task **task, prudent_error *error);
 
+/** What an environment or a data set says of itself. */
+typedef struct prudent_spaces {
+    size_t states, actions;   /**< The values in an observation, and in an action. */
+    const double *low, *high; /**< Each action's bounds, which may be infinite; or NULL. */
+    bool logged;              /**< Those are only a log's range, which a task may go beyond. */
+    double dt;                /**< Seconds a step, or 0. */
+    size_t steps;             /**< The most in an episode, or 0. */
+} prudent_spaces;
+
+/** As prudent_task_load, for a task that must fit `spaces`, unless that is NULL. They give whatever
+ *  it leaves out of `state` (s0, s1...), `action` (a0, a1...), the bounds, `dt` and `plant.steps`.
+ *  `action` may then be a list of names. */
+PRUDENT_API prudent_status prudent_task_load_for(const char *path, const char *const *overrides,
+                                                 const prudent_spaces *spaces, prudent_task **task,
+                                                 prudent_error *error);
+
+/** The same for prudent_task_parse. */
+PRUDENT_API prudent_status prudent_task_parse_for(const char *yaml, const char *const *overrides,
+                                                  const prudent_spaces *spaces, prudent_task **task,
+                                                  prudent_error *error);
+
+/** The name of value `index` in an observation (`state`, then `inputs`), or NULL past the last. */
+PRUDENT_API const char *prudent_task_state_name(const prudent_task *task, size_t index);
+
+/** The name of action `index`, or NULL past the last. */
+PRUDENT_API const char *prudent_task_action_name(const prudent_task *task, size_t index);
+
+/** One column of a table. */
+typedef struct prudent_column {
+    const char *name;
+    const double *values; /**< One that is not finite is missing. */
+    bool labels;          /**< They stand for text, so they can only tell episodes apart. */
+} prudent_column;
+
+/** A log in memory. It is read as a file with these columns would be. */
+typedef struct prudent_table {
+    const char *name; /**< For messages. */
+    size_t rows, column_count;
+    const prudent_column *columns;
+    bool plant_steps; /**< With no time, a row lasts `dt` and not a whole decision. */
+} prudent_table;
+
+/** Sets the logs that later runs of this task read after `data.files`. They are not copied, so keep
+ *  them until those runs end. */
+PRUDENT_API void prudent_task_set_tables(prudent_task *task, const prudent_table *tables,
+                                         size_t count);
+
 /** Frees a task, which may be NULL. What was made from it stays valid. */
 PRUDENT_API void prudent_task_free(prudent_task *task);
 
@@ -93,7 +140,8 @@ typedef struct prudent_batch {
     size_t count;
     const double *const *state;
     const double *const *action;
-    const double *parameters; /**< The task's, in its order. */
+    const double *parameters;                /**< The task's, in its order. */
+    size_t states, actions, parameter_count; /**< How many there are of each. */
 } prudent_batch;
 
 /** Writes the reward of each step in `batch` that ends in `next`. NaN rules a plan out. */
@@ -103,12 +151,33 @@ typedef void prudent_reward_fn(void *user, const prudent_batch *batch, const dou
 /** Writes the states one plant step (`dt`) after those in `batch`. False reports a failure. */
 typedef bool prudent_plant_fn(void *user, const prudent_batch *batch, double *const *next);
 
-/** Functions in place of a task's formulas. One controller's calls never overlap, but `reward` may
- *  be called from a worker thread. They are not stored in controller files. */
+/** Writes how far each state in `batch`, which has no actions, is inside `hazard` or, if that is
+ *  NULL, past the end of an episode. Above 0 or NaN is inside. */
+typedef void prudent_condition_fn(void *user, const char *hazard, const prudent_batch *batch,
+                                  double *depth);
+
+/** What an environment says of a step. */
+typedef struct prudent_step {
+    double reward, cost; /**< Leave either NaN if there is none. A cost above 0 is a hazard. */
+    bool terminated;     /**< The state reached ends the episode. */
+    bool truncated;      /**< Something else does, such as a time limit. */
+} prudent_step;
+
+/** Starts an environment's episode and writes its observation. False reports a failure. */
+typedef bool prudent_reset_fn(void *user, uint64_t seed, double *state);
+
+/** Applies `action` for one plant step and writes the observation. False reports a failure. */
+typedef bool prudent_step_fn(void *user, const double *action, double *state, prudent_step *step);
+
+/** Functions in place of a task's formulas. One controller's calls never overlap, but `reward` and
+ *  `condition` may be called from a worker thread. They are not stored in controller files. */
 typedef struct prudent_callbacks {
-    prudent_reward_fn *reward; /**< NULL keeps the formula. */
-    prudent_plant_fn *plant;   /**< NULL keeps the formulas. */
-    void *user;                /**< Passed to both. */
+    prudent_reward_fn *reward;       /**< NULL keeps the formula. */
+    prudent_plant_fn *plant;         /**< NULL keeps the formulas. */
+    void *user;                      /**< Passed to each. */
+    prudent_condition_fn *condition; /**< For each formula that is the word `callback`. */
+    prudent_reset_fn *reset;         /**< With `step`, an environment that replaces the plant. */
+    prudent_step_fn *step;           /**< NULL if there is no environment. */
 } prudent_callbacks;
 
 /** Sets the callbacks that later runs of this task, and their controllers, use. */
@@ -221,6 +290,21 @@ PRUDENT_API prudent_status prudent_controller_predict(
     const prudent_controller *controller, size_t count, const double *state, const double *action,
     double *mean, double *epistemic_variance, double *aleatoric_variance, prudent_error *error);
 
+/** The number of hazards, with any that was learnt from costs. */
+PRUDENT_API size_t prudent_controller_hazards(const prudent_controller *controller);
+
+/** The name of hazard `index`, or NULL past the last. */
+PRUDENT_API const char *prudent_controller_hazard_name(const prudent_controller *controller,
+                                                       size_t index);
+
+/** What the controller makes of `count` steps, by its formulas, callbacks and what it learnt. Rows
+ *  are as for predictions. It writes [count] rewards and ends, and [count][hazards] truths. */
+PRUDENT_API prudent_status prudent_controller_assess(const prudent_controller *controller,
+                                                     size_t count, const double *state,
+                                                     const double *action, const double *next,
+                                                     double *reward, bool *terminated, bool *inside,
+                                                     prudent_error *error);
+
 /* Experiments -------------------------------------------------------------------------------- */
 
 /** What one of the calls below produced. */
@@ -258,6 +342,13 @@ PRUDENT_API prudent_status prudent_check(const prudent_controller *controller,
                                          const char *const *logs, size_t steps,
                                          const prudent_options *options, prudent_result **result,
                                          prudent_error *error);
+
+/** As prudent_check, on `count` tables as well. `logs` may then be NULL. */
+PRUDENT_API prudent_status prudent_check_tables(const prudent_controller *controller,
+                                                const char *const *logs,
+                                                const prudent_table *tables, size_t count,
+                                                size_t steps, const prudent_options *options,
+                                                prudent_result **result, prudent_error *error);
 
 /** Whether to close the loop with a model. */
 typedef enum prudent_verdict {

@@ -2,6 +2,8 @@
 #include "control/controller.h"
 #include "control/planner/planner.h"
 #include "control/policy/policy.h"
+#include "model/signals/signals.h"
+#include "task/calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +14,7 @@ static const ControlMethods *const METHODS[] = {
 };
 
 prudent_status controller_check(const Task *task, prudent_error *error) {
-    if (!task->reward.source.text && !task->callbacks.reward)
-        return FAIL_AT(error, task_place(task, "reward"),
-                       "reward is missing: give a formula or, from C, a callback");
+    TRY(callbacks_check(task, error));
     return METHODS[task->controller.kind]->check(task, error);
 }
 
@@ -22,6 +22,7 @@ static Fitted *fitted_create(const Task *task) {
     Fitted *fitted = calloc(1, sizeof *fitted);
     if (fitted) {
         fitted->task = task_share(task);
+        fitted->task.table_count = 0;
         atomic_init(&fitted->owners, 1);
     }
     return fitted;
@@ -77,13 +78,16 @@ static prudent_status fit(Fitted *fitted, const BuildInput *input, FitTimes *tim
     Task *task = &fitted->task;
     Arrays *arrays = &fitted->arrays;
     double began = seconds_now();
-    TRY(model_fit(&(FitInput){task, input->data, input->previous, input->options}, arrays, error));
+    FitInput source = {task, input->data, input->previous, input->options};
+    TRY(signals_fit(&source, &fitted->arena, arrays, error));
+    TRY(model_fit(&source, arrays, error));
     times->fit_seconds += seconds_now() - began;
 
     TRY(model_open(task, arrays, &fitted->arena, &fitted->model, error));
 
     TRY(coverage_fit(task, input->data, fitted->model.rmse, input->options, arrays, error));
     TRY(coverage_open(task, arrays, &fitted->coverage, error));
+    TRY(signals_open(task, arrays, &fitted->coverage, &fitted->arena, error));
 
     began = seconds_now();
     TRY(METHODS[task->controller.kind]->build(input, fitted, error));
@@ -138,6 +142,7 @@ static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_
     TRY(delay_line_check(task, error));
     TRY(model_open(task, &fitted->arrays, &fitted->arena, &fitted->model, error));
     TRY(coverage_open(task, &fitted->arrays, &fitted->coverage, error));
+    TRY(signals_open(&fitted->task, &fitted->arrays, &fitted->coverage, &fitted->arena, error));
     const ControlMethods *methods = METHODS[task->controller.kind];
     for (size_t i = 0; methods->suits && i < task->parameters.count; i++)
         rebuild |= !methods->suits(fitted, i, task->parameters.items[i].value);

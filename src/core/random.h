@@ -23,6 +23,7 @@ typedef enum {
     RANDOM_PERTURB,
     RANDOM_LEARN,
     RANDOM_EXCITE,
+    RANDOM_SIGNALS,
 } Purpose;
 
 // The key below `key` for one purpose and index. A seed is the topmost key.

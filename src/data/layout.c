@@ -47,7 +47,11 @@ static bool is_usual(const char *name, Role role) {
     static const char *const NAMES[] = {
         [ROLE_NUMBER] = "",
         [ROLE_TIME] = " time t timestamp time_stamp datetime date_time elapsed elapsed_time ",
-        [ROLE_EPISODE] = " episode episode_id "};
+        [ROLE_EPISODE] = " episode episode_id ",
+        [ROLE_REWARD] = " reward rewards ",
+        [ROLE_COST] = " cost costs ",
+        [ROLE_TERMINATED] = " terminated terminals terminations ",
+        [ROLE_TRUNCATED] = " truncated truncations timeouts "};
     char word[LONGEST_HEADING + 2];
     text_format(word, sizeof word, " %s ", name);
     return strstr(NAMES[role], word) != NULL;
@@ -232,7 +236,28 @@ static bool is_used(const Column *columns, size_t count, size_t field) {
     return used;
 }
 
-static prudent_status explain(Finder *finder, Fields *header) {
+prudent_status layout_assign(const Layout *layout, Place place, Column *columns, size_t count,
+                             prudent_error *error) {
+    const Fields *header = &layout->header;
+    assign(header, columns, count);
+    for (const Column *column = columns; column < columns + count; column++) {
+        if (column->optional || column->field != NO_FIELD)
+            continue;
+        Spelling spelling = {
+            .word = column->heading, .nearest = field_text(header, 0), .distance = SIZE_MAX};
+        for (size_t field = 0; field < header->filled; field++)
+            if (!is_used(columns, count, field))
+                spelling_offer(&spelling, field_text(header, field));
+        return FAIL_AT(error, place,
+                       "there is no column '%.80s'; the nearest is '%.80s' (data.columns maps a "
+                       "name to another heading, or to a column's number)",
+                       column->heading, spelling.nearest);
+    }
+    return PRUDENT_OK;
+}
+
+static prudent_status explain(Finder *finder, Layout *layout) {
+    Fields *header = &layout->header;
     Place place = {finder->start->place.file, finder->nearest_number, 0};
     if (!finder->named)
         return FAIL_AT(finder->error, place, "no row has numbers in all of the columns given");
@@ -241,21 +266,7 @@ static prudent_status explain(Finder *finder, Fields *header) {
     fields_free(header);
     fields_start(header, finder->nearest_separator);
     TRY(split(finder, header, finder->nearest, finder->start));
-    assign(header, finder->columns, finder->count);
-    for (const Column *column = finder->columns; column < finder->columns + finder->count;
-         column++) {
-        if (column->optional || column->field != NO_FIELD)
-            continue;
-        Spelling spelling = {
-            .word = column->heading, .nearest = field_text(header, 0), .distance = SIZE_MAX};
-        for (size_t field = 0; field < header->filled; field++)
-            if (!is_used(finder->columns, finder->count, field))
-                spelling_offer(&spelling, field_text(header, field));
-        return FAIL_AT(finder->error, place,
-                       "there is no column '%.80s'; the nearest is '%.80s' (data.columns maps a "
-                       "name to another heading, or to a column's number)",
-                       column->heading, spelling.nearest);
-    }
+    TRY(layout_assign(layout, place, finder->columns, finder->count, finder->error));
     return FAIL_AT(finder->error, place,
                    "no row of numbers below has as many fields as this header");
 }
@@ -278,7 +289,7 @@ prudent_status layout_find(const Lines *lines, Column *columns, size_t count, La
                                   : find_numbered(&finder, layout, &found);
             fields_free(&finder.row);
         }
-    return status || found ? status : explain(&finder, &layout->header);
+    return status || found ? status : explain(&finder, layout);
 }
 
 bool heading_suggests_time(const char *heading) {

@@ -4,7 +4,18 @@
 #include "data/lines.h"
 #include "task/task.h"
 
-typedef enum { ROLE_NUMBER, ROLE_TIME, ROLE_EPISODE } Role;
+// The last four are signals, which say how the step from a row went.
+typedef enum {
+    ROLE_NUMBER,
+    ROLE_TIME,
+    ROLE_EPISODE,
+    ROLE_REWARD,
+    ROLE_COST,
+    ROLE_TERMINATED,
+    ROLE_TRUNCATED
+} Role;
+
+enum { SIGNAL_COLUMNS = ROLE_TRUNCATED - ROLE_REWARD + 1 };
 
 // A comma may be a decimal mark and a space may be padding, so those two are tried last.
 #define SEPARATORS "\t;|, "
@@ -28,6 +39,10 @@ typedef struct {
 // Looks ahead without moving `lines`. Free `layout->header` whatever the result.
 prudent_status layout_find(const Lines *lines, Column *columns, size_t count, Layout *layout,
                            prudent_error *error);
+
+// The same for a header that is already in `layout`.
+prudent_status layout_assign(const Layout *layout, Place place, Column *columns, size_t count,
+                             prudent_error *error);
 
 bool heading_suggests_time(const char *heading);
 

@@ -93,6 +93,10 @@ static void add_field(void *text, size_t length, void *user) {
     fields->filled = length ? fields->count : fields->filled;
 }
 
+void fields_add(Fields *fields, const char *text) {
+    add_field((char *)text, strlen(text), fields);
+}
+
 static void end_row(int terminator, void *user) {
     (void)terminator;
     ((Fields *)user)->open = false;

@@ -50,6 +50,9 @@ void fields_free(Fields *fields);
 // Starts a new row with this line or, if the last one left the row open, continues it.
 prudent_status fields_split(Fields *fields, Line line, Place place, prudent_error *error);
 
+// Adds a field as it stands. The buffers remember a failure.
+void fields_add(Fields *fields, const char *text);
+
 // Forgets a row that was left open.
 void fields_abandon(Fields *fields);
 

@@ -119,8 +119,10 @@ static prudent_status fill_view(Observer *observer, const Transitions *data, dou
                       : task->is_angle[s] && s >= observed_count(task)
                           ? continue_angle(row[s], observer->state[s])
                           : observer->state[s];
-        if (run > needed)
-            TRY(transitions_add(view, row, run > needed + 1, error));
+        if (run <= needed)
+            continue;
+        TRY(transitions_add(view, row, run > needed + 1, error));
+        TRY(transitions_signal(view, transition_signals(data, i), error));
     }
     return PRUDENT_OK;
 }

@@ -28,9 +28,9 @@ typedef struct {
     char text[128];
 } Heading;
 
-static Heading heading_of(const Reader *reader, size_t field) {
+static Heading heading_of(const Layout *layout, size_t field) {
     Heading heading;
-    const char *name = field_text(&reader->layout.header, field);
+    const char *name = field_text(&layout->header, field);
     text_format(heading.text, sizeof heading.text, "column %zu%s%.80s%s", field + 1,
                 *name ? " ('" : "", name, *name ? "')" : "");
     return heading;
@@ -64,8 +64,8 @@ static prudent_status read_cell(Reader *reader, const Column *column, double *va
         return FAIL_AT(reader->error, reader->place,
                        "%s and %s both fit the name '%.80s', and they differ here; give the number "
                        "of the right one in data.columns",
-                       heading_of(reader, column->field).text,
-                       heading_of(reader, column->twin).text, column->heading);
+                       heading_of(&reader->layout, column->field).text,
+                       heading_of(&reader->layout, column->twin).text, column->heading);
     if (column->role == ROLE_EPISODE) {
         *value = *text ? hash_of(text) : BLANK;
         return PRUDENT_OK;
@@ -81,7 +81,7 @@ static prudent_status read_cell(Reader *reader, const Column *column, double *va
         return PRUDENT_OK;
     }
     return FAIL_AT(reader->error, reader->place, "%s holds '%.80s', which is not a number%s",
-                   heading_of(reader, column->field).text, text,
+                   heading_of(&reader->layout, column->field).text, text,
                    column->role == ROLE_TIME ? " or a time such as 2024-05-31 14:03:07.250" : "");
 }
 
@@ -192,24 +192,49 @@ static prudent_status read_rows(Reader *reader) {
     }
 }
 
-static prudent_status check_whole(const Reader *reader, bool timed) {
-    Place place = {.file = reader->lines.place.file};
-    if (!reader->table->count)
-        return FAIL_AT(reader->error, place, "the log has no rows of numbers");
-    for (size_t i = 0; i < reader->table->width; i++) {
-        size_t row = 0;
-        while (row < reader->table->count && !isfinite(table_row(reader->table, row)[i]))
-            row++;
-        if (row == reader->table->count && !reader->columns[i].lenient)
-            return FAIL_AT(reader->error, place, "%s has no numbers in it",
-                           heading_of(reader, reader->columns[i].field).text);
+void table_drop_unused(const DataSettings *settings, Column *columns, Table *table) {
+    size_t first_signal = table->width;
+    for (size_t i = 0; i < table->width; i++) {
+        if (columns[i].role == ROLE_TIME && !isnan(settings->period))
+            columns[i].field = NO_FIELD;
+        if (columns[i].role == ROLE_TRUNCATED)
+            first_signal = i + 1 - SIGNAL_COLUMNS;
+        table->has_signals |= columns[i].role >= ROLE_REWARD && columns[i].field != NO_FIELD;
     }
-    const char *unused = layout_unused_time(&reader->layout, reader->columns, reader->table->width);
+    if (table->has_signals || first_signal == table->width)
+        return;
+    table->width -= SIGNAL_COLUMNS;
+    memmove(columns + first_signal, columns + first_signal + SIGNAL_COLUMNS,
+            (table->width - first_signal) * sizeof *columns);
+}
+
+prudent_status table_check(const Table *table, const Layout *layout, const Column *columns,
+                           const DataSettings *settings, Place place, prudent_error *error) {
+    if (!table->count)
+        return FAIL_AT(error, place, "the log has no rows of numbers");
+    bool timed = !isnan(settings->period);
+    for (size_t i = 0; i < table->width; i++) {
+        size_t row = 0;
+        while (row < table->count && !isfinite(table_row(table, row)[i]))
+            row++;
+        if (row == table->count && !columns[i].lenient)
+            return FAIL_AT(error, place, "%s has no numbers in it",
+                           heading_of(layout, columns[i].field).text);
+        timed |= columns[i].role == ROLE_TIME && columns[i].field != NO_FIELD;
+    }
+    const char *unused = layout_unused_time(layout, columns, table->width);
     if (!timed && unused)
-        return FAIL_AT(reader->error, place,
+        return FAIL_AT(error, place,
                        "is the column '%.80s' the time? Name it in data.time, or else give the "
                        "seconds a row in data.period",
                        unused);
+    return PRUDENT_OK;
+}
+
+static prudent_status check_whole(const Reader *reader) {
+    Place place = {.file = reader->lines.place.file};
+    TRY(table_check(reader->table, &reader->layout, reader->columns, reader->settings, place,
+                    reader->error));
     place.line = reader->first_with[DECIMAL_COMMA];
     if (place.line && !reader->comma_is_sure)
         return FAIL_AT(reader->error, place,
@@ -226,17 +251,13 @@ prudent_status table_read(const char *path, const DataSettings *settings, Column
     prudent_status status = lines_open(path, &reader.lines, error);
     if (!status)
         status = layout_find(&reader.lines, columns, count, &reader.layout, error);
-    bool timed = !isnan(settings->period);
-    for (size_t i = 0; !status && i < count; i++) {
-        if (columns[i].role == ROLE_TIME && !isnan(settings->period))
-            columns[i].field = NO_FIELD;
-        timed |= columns[i].role == ROLE_TIME && columns[i].field != NO_FIELD;
-    }
+    if (!status)
+        table_drop_unused(settings, columns, table);
     fields_start(&reader.row, reader.layout.header.separator);
     if (!status)
         status = read_rows(&reader);
     if (!status)
-        status = check_whole(&reader, timed);
+        status = check_whole(&reader);
     fields_free(&reader.row);
     fields_free(&reader.layout.header);
     lines_close(&reader.lines);

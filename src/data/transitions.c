@@ -7,6 +7,8 @@
 // More rows than this would slow the loading of a controller.
 enum { MOST_STORED = 20000, STORED_STRETCH = 200 };
 
+enum { SIGNAL_KINDS = sizeof(Signals) / sizeof(double) };
+
 prudent_status transitions_add(Transitions *data, const double *row, bool follows,
                                prudent_error *error) {
     follows &= data->count > 0;
@@ -29,7 +31,32 @@ prudent_status transitions_add_step(Transitions *data, const Task *task, const d
     return transitions_add(data, row, follows, error);
 }
 
+prudent_status transitions_signal(Transitions *data, Signals signals, prudent_error *error) {
+    if (isnan(signals.reward) && isnan(signals.cost) && isnan(signals.terminated))
+        return PRUDENT_OK;
+    while (data->signals.size < data->count * sizeof signals && !data->signals.exhausted)
+        buffer_append(&data->signals, &NO_SIGNALS, sizeof signals);
+    TRY(buffer_status(&data->signals, error));
+    ((Signals *)data->signals.data)[data->count - 1] = signals;
+    return PRUDENT_OK;
+}
+
+prudent_status transitions_end_early(Transitions *data, Signals last, prudent_error *error) {
+    Signals before = transition_signals(data, data->count - 1);
+    if (last.terminated != 1 || before.terminated == 1)
+        return PRUDENT_OK;
+    return transitions_signal(
+        data, (Signals){before.reward + last.reward, before.cost + last.cost, 1}, error);
+}
+
+prudent_status transitions_copy_row(Transitions *data, const Transitions *from, size_t row,
+                                    bool follows, prudent_error *error) {
+    TRY(transitions_add(data, transition_state(from, row), follows, error));
+    return transitions_signal(data, transition_signals(from, row), error);
+}
+
 void transitions_free(Transitions *data) {
+    buffer_free(&data->signals);
     buffer_free(&data->rows);
     buffer_free(&data->follows);
     data->count = 0;
@@ -63,30 +90,68 @@ size_t transitions_reach(const Transitions *data, size_t row, const Holdout *wit
     return steps;
 }
 
+static size_t stored_row(const Transitions *data, size_t count, size_t index) {
+    size_t within = index % STORED_STRETCH;
+    return (index - within) * data->count / count + within;
+}
+
+// Stored numbers are finite, so a second array tells which signals were given.
+static prudent_status store_signals(const Transitions *data, size_t count, Arrays *arrays,
+                                    prudent_error *error) {
+    double *values = arrays_add(arrays, "data/signals", ARRAY_DOUBLE, SHAPE(count, SIGNAL_KINDS));
+    uint8_t *known =
+        arrays_add(arrays, "data/signals_known", ARRAY_BYTE, SHAPE(count, SIGNAL_KINDS));
+    TRY(arena_status(&arrays->arena, error));
+    for (size_t i = 0; i < count; i++) {
+        Signals signals = transition_signals(data, stored_row(data, count, i));
+        memcpy(values + i * SIGNAL_KINDS, &signals, sizeof signals);
+    }
+    for (size_t i = 0; i < count * SIGNAL_KINDS; i++) {
+        known[i] = !isnan(values[i]);
+        values[i] = known[i] ? values[i] : 0;
+    }
+    return PRUDENT_OK;
+}
+
 prudent_status transitions_store(const Transitions *data, Arrays *arrays, prudent_error *error) {
     size_t count = MIN(data->count, MOST_STORED), width = transition_width(data);
     double *rows = arrays_add(arrays, "data/transitions", ARRAY_DOUBLE, SHAPE(count, width));
     uint8_t *follows = arrays_add(arrays, "data/follows", ARRAY_BYTE, SHAPE(count));
     TRY(arena_status(&arrays->arena, error));
     for (size_t i = 0, previous = 0; i < count; i++) {
-        size_t within = i % STORED_STRETCH, row = (i - within) * data->count / count + within;
+        size_t row = stored_row(data, count, i);
         memcpy(rows + i * width, transition_state(data, row), width * sizeof *rows);
         follows[i] = row == previous + 1 && transition_follows(data, row);
         previous = row;
     }
-    return PRUDENT_OK;
+    return data->signals.size ? store_signals(data, count, arrays, error) : PRUDENT_OK;
+}
+
+static Signals stored_signals(const Array *values, const Array *known, size_t row) {
+    double signals[SIGNAL_KINDS];
+    for (size_t k = 0, at = row * SIGNAL_KINDS; k < SIGNAL_KINDS; k++, at++)
+        signals[k] = ((const uint8_t *)known->data)[at] ? ((const double *)values->data)[at] : NAN;
+    return (Signals){signals[0], signals[1], signals[2]};
 }
 
 prudent_status transitions_restore(Transitions *data, const Arrays *arrays, prudent_error *error) {
-    const Array *rows = NULL, *follows = NULL;
+    const Array *rows = NULL, *follows = NULL, *signals = NULL, *known = NULL;
     size_t width = transition_width(data);
     TRY(arrays_get(arrays, "data/transitions", ARRAY_DOUBLE, SHAPE(ANY_SIZE, width), &rows, error));
     size_t count = rows->shape.size[0];
     TRY(arrays_get(arrays, "data/follows", ARRAY_BYTE, SHAPE(count), &follows, error));
     if (count == 0)
         return FAIL_AT(error, (Place){.file = arrays->file}, "it holds no transitions");
-    for (size_t i = 0; i < count; i++)
+    if (arrays_find(arrays, "data/signals")) {
+        Shape shape = SHAPE(count, SIGNAL_KINDS);
+        TRY(arrays_get(arrays, "data/signals", ARRAY_DOUBLE, shape, &signals, error));
+        TRY(arrays_get(arrays, "data/signals_known", ARRAY_BYTE, shape, &known, error));
+    }
+    for (size_t i = 0; i < count; i++) {
         TRY(transitions_add(data, (const double *)rows->data + i * width,
                             i > 0 && ((const uint8_t *)follows->data)[i], error));
+        if (signals)
+            TRY(transitions_signal(data, stored_signals(signals, known, i), error));
+    }
     return PRUDENT_OK;
 }

@@ -4,6 +4,8 @@
 #include "core/arrays.h"
 #include "task/task.h"
 
+#include <math.h>
+
 // A row is the state, the action and the next state, in the slots that formulas use. An angle in
 // the next state continues from the one before it, without a jump of 2 pi. In a model's view of the
 // data (see observer.h), the history follows the action.
@@ -11,7 +13,15 @@ typedef struct {
     size_t states, actions, history, count;
     Buffer rows;    // double [count][2 * states + actions + history]
     Buffer follows; // bool [count]: the row starts where the one before it ended
+    Buffer signals; // Signals, for the rows up to the last that has any
 } Transitions;
+
+// What a log or an environment said of a step. Each is NaN if it did not say.
+typedef struct {
+    double reward, cost, terminated;
+} Signals;
+
+#define NO_SIGNALS ((Signals){NAN, NAN, NAN})
 
 static inline Transitions transitions_for(const Task *task) {
     return (Transitions){.states = task->state.count, .actions = task->action.count};
@@ -37,6 +47,11 @@ static inline bool transition_follows(const Transitions *data, size_t row) {
     return data->follows.data[row];
 }
 
+static inline Signals transition_signals(const Transitions *data, size_t row) {
+    return row < data->signals.size / sizeof(Signals) ? ((const Signals *)data->signals.data)[row]
+                                                      : NO_SIGNALS;
+}
+
 prudent_status transitions_add(Transitions *data, const double *row, bool follows,
                                prudent_error *error);
 
@@ -44,6 +59,17 @@ prudent_status transitions_add(Transitions *data, const double *row, bool follow
 prudent_status transitions_add_step(Transitions *data, const Task *task, const double *state,
                                     const double *action, const double *next, bool follows,
                                     prudent_error *error);
+
+// Sets the signals of the last row.
+prudent_status transitions_signal(Transitions *data, Signals signals, prudent_error *error);
+
+// For a step after the last row that gives no whole transition. If it terminated, the last row
+// stands for both.
+prudent_status transitions_end_early(Transitions *data, Signals last, prudent_error *error);
+
+// Adds a row of `from`, with its signals.
+prudent_status transitions_copy_row(Transitions *data, const Transitions *from, size_t row,
+                                    bool follows, prudent_error *error);
 void transitions_free(Transitions *data);
 
 // Rows that are kept out of training. Neighbours in time are nearly copies of each other, so these

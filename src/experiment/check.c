@@ -135,8 +135,16 @@ static prudent_status check_data(const Fitted *fitted, const Transitions *data, 
 prudent_status prudent_check(const prudent_controller *controller, const char *const *logs,
                              size_t steps, const prudent_options *options, prudent_result **result,
                              prudent_error *error) {
+    return prudent_check_tables(controller, logs, NULL, 0, steps, options, result, error);
+}
+
+prudent_status prudent_check_tables(const prudent_controller *controller, const char *const *logs,
+                                    const prudent_table *tables, size_t count, size_t steps,
+                                    const prudent_options *options, prudent_result **result,
+                                    prudent_error *error) {
     *result = NULL;
-    if (!logs || !*logs || steps > MOST_STEPS)
+    logs = logs ? logs : (const char *const[]){NULL};
+    if ((!*logs && !count) || steps > MOST_STEPS)
         return FAIL(error, PRUDENT_BAD_INPUT, "a check needs a log, and at most %d steps",
                     MOST_STEPS);
     prudent_result *made = result_create();
@@ -144,6 +152,7 @@ prudent_status prudent_check(const prudent_controller *controller, const char *c
         return FAIL_MEMORY(error);
     Arena arena = {0};
     Task task = controller->fitted->task;
+    prudent_task_set_tables(&task, tables, count);
     for (task.data.files.count = 0; logs[task.data.files.count];)
         task.data.files.count++;
     task.data.files.items = ALLOCATE(&arena, Label, task.data.files.count);
@@ -159,8 +168,9 @@ prudent_status prudent_check(const prudent_controller *controller, const char *c
     if (!status)
         status = transitions_view(&task, &logged, &storage, &data, error);
     if (!status)
-        status = check_data(controller->fitted, data, steps, (Place){.file = logs[0]}, &work,
-                            &arena, made, error);
+        status =
+            check_data(controller->fitted, data, steps,
+                       (Place){.file = *logs ? *logs : tables->name}, &work, &arena, made, error);
     transitions_free(&logged);
     transitions_free(&storage);
     arena_free(&arena);

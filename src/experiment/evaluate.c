@@ -16,7 +16,7 @@ typedef struct {
     // Totals.
     double *returns, *hazards;
     size_t decisions, terminated, outcomes[PRUDENT_OUTCOME_BAD_STATE + 1];
-    double acting_seconds;
+    double acting_seconds, plant_return, plant_cost;
 } Evaluation;
 
 static void write_header(const Task *task, Buffer *csv) {
@@ -39,6 +39,8 @@ static void record(Evaluation *evaluation, size_t episode, double time, prudent_
     buffer_format(evaluation->csv, "\n");
     evaluation->returns[episode] += plant->reward;
     evaluation->outcomes[decision.outcome]++;
+    evaluation->plant_return += plant->signals.reward;
+    evaluation->plant_cost += plant->signals.cost;
     evaluation->decisions++;
 }
 
@@ -48,7 +50,7 @@ static prudent_status run_episode(Evaluation *evaluation, size_t episode, pruden
     Random random = random_stream(task->seed, RANDOM_START, episode);
     Random perturbation = random_stream(task->seed, RANDOM_PERTURB, episode);
     plant_perturb(plant, &perturbation);
-    plant_start(plant, &random, evaluation->usual_start);
+    TRY(plant_start(plant, &random, evaluation->usual_start, error));
     prudent_controller_reseed(evaluation->controller,
                               random_key(task->seed, RANDOM_EPISODE, episode));
     while (!plant_ended(plant)) {
@@ -75,6 +77,12 @@ static void report(const Evaluation *evaluation, prudent_result *result) {
     result_number(result, "evaluation.return", returns.mean);
     result_number(result, "evaluation.return_sd", returns.sd);
     result_numbers(result, "evaluation.returns", evaluation->returns, episodes);
+    if (!isnan(evaluation->plant_return))
+        result_number(result, "evaluation.environment.return",
+                      evaluation->plant_return / (double)episodes);
+    if (!isnan(evaluation->plant_cost))
+        result_number(result, "evaluation.environment.cost",
+                      evaluation->plant_cost / (double)episodes);
     result_number(result, "evaluation.decisions", (double)evaluation->decisions / (double)episodes);
     result_count(result, "evaluation.terminated", evaluation->terminated);
     result_put(result, "evaluation.hazards", NULL, json_object());

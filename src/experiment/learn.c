@@ -5,7 +5,6 @@
 typedef struct {
     const Task *task;
     Transitions *data;
-    Plant plant;
     uint64_t key;
 
     const prudent_options *callers;
@@ -25,12 +24,12 @@ static bool report_whole(void *user, const char *stage, double fraction) {
     return work_progress(learner->callers, "learning", done, NULL) == PRUDENT_OK;
 }
 
-static prudent_status try_on_plant(Learner *learner, prudent_controller *controller,
-                                   prudent_error *error) {
-    Plant *plant = &learner->plant;
+static prudent_status run_episode(Learner *learner, prudent_controller *controller, Plant *plant,
+                                  prudent_error *error) {
     Random random = random_stream(learner->key, RANDOM_START, learner->episode);
-    plant_start(plant, &random,
-                learner->task->data.files.count ? transition_state(learner->data, 0) : NULL);
+    TRY(plant_start(plant, &random,
+                    task_log_count(learner->task) ? transition_state(learner->data, 0) : NULL,
+                    error));
     prudent_controller_reseed(controller,
                               random_key(learner->key, RANDOM_EPISODE, learner->episode));
     for (bool follows = false; !plant_ended(plant);) {
@@ -41,11 +40,23 @@ static prudent_status try_on_plant(Learner *learner, prudent_controller *control
         TRY(collect_decision(plant, learner->data, &follows, &learner->filtered, error));
         plant_reward(plant);
         learner->returns[learner->episode] += plant->reward;
-        for (size_t h = 0; h < learner->task->hazards.count; h++)
+        for (size_t h = 0; h < plant->task->hazards.count; h++)
             learner->hazards[h] += plant->inside[h];
     }
     learner->plant_steps += plant->steps;
     return PRUDENT_OK;
+}
+
+// The controller's own task has whatever was learnt.
+static prudent_status try_on_plant(Learner *learner, prudent_controller *controller,
+                                   prudent_error *error) {
+    Arena arena = {0};
+    Plant plant;
+    prudent_status status = plant_open(&controller->fitted->task, &arena, &plant, error);
+    if (!status)
+        status = run_episode(learner, controller, &plant, error);
+    arena_free(&arena);
+    return status;
 }
 
 // The result holds each controller in turn, so that a failure frees it.
@@ -66,7 +77,7 @@ static prudent_status alternate(Learner *learner, const prudent_controller *prev
 }
 
 static void report(const Learner *learner, prudent_result *result) {
-    const Task *task = learner->task;
+    const Task *task = &result->controller->fitted->task;
     result_count(result, "learn.episodes", task->learn.episodes);
     result_number(result, "learn.plant_seconds", (double)learner->plant_steps * task->dt);
     result_numbers(result, "learn.returns", learner->returns, learner->episodes);
@@ -80,7 +91,7 @@ prudent_status learn(const Task *task, const prudent_controller *previous,
                      const prudent_options *options, Transitions *data, FitTimes *times,
                      prudent_result *result, prudent_error *error) {
     Arena arena = {0};
-    bool began_randomly = !previous && !task->data.files.count && !task->data.collect;
+    bool began_randomly = !previous && !task_log_count(task) && !task->data.collect;
     Learner learner = {
         task,
         data,
@@ -89,10 +100,10 @@ prudent_status learn(const Task *task, const prudent_controller *previous,
         .options = {options->threads, report_whole, &learner},
         .episodes = task->learn.episodes - began_randomly,
         .returns = ALLOCATE(&arena, double, task->learn.episodes),
-        .hazards = ALLOCATE(&arena, double, task->hazards.count),
+        .hazards = ALLOCATE(&arena, double, MAX_HAZARDS),
         .plant_steps = began_randomly ? data->count * task->repeat : 0,
     };
-    prudent_status status = plant_open(task, &arena, &learner.plant, error);
+    prudent_status status = arena_status(&arena, error);
     if (!status)
         status = alternate(&learner, previous, times, result, error);
     if (!status)

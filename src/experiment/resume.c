@@ -48,11 +48,12 @@ static prudent_status merge(const Transitions *old, const Transitions *new, Row 
         Row key = row_of(old, row);
         bool repeated = bsearch(&key, sorted, new->count, sizeof *sorted, compare_rows);
         if (!repeated)
-            TRY(transitions_add(data, key.values, follows && transition_follows(old, row), error));
+            TRY(transitions_copy_row(data, old, row, follows && transition_follows(old, row),
+                                     error));
         follows = !repeated;
     }
     for (size_t row = 0; row < new->count; row++)
-        TRY(transitions_add(data, transition_state(new, row), transition_follows(new, row), error));
+        TRY(transitions_copy_row(data, new, row, transition_follows(new, row), error));
     return PRUDENT_OK;
 }
 
@@ -70,7 +71,7 @@ prudent_status resume_data(Task *task, const prudent_controller *previous,
     Arena arena = {0};
     Transitions old = transitions_for(task), new = old;
     prudent_status status = transitions_restore(&old, &fitted->arrays, error);
-    if (!status && (task->data.files.count || task->data.collect))
+    if (!status && (task_log_count(task) || task->data.collect))
         status = gather_data(task, options, &new, result, error);
     Row *sorted = ALLOCATE(&arena, Row, new.count);
     if (!status)

@@ -8,6 +8,7 @@
 #include "experiment/resume.h"
 #include "kernels/kernels.h"
 #include "model/scores.h"
+#include "model/signals/signals.h"
 #include "plant/plant.h"
 #include "task/settings.h"
 
@@ -30,6 +31,16 @@ static prudent_status report_policy(const Fitted *fitted, FitTimes times, pruden
     return PRUDENT_OK;
 }
 
+static void report_learnt(const Arrays *arrays, prudent_result *result) {
+    Signals misses = signals_misses(arrays);
+    if (!isnan(misses.reward))
+        result_number(result, "model.learnt.reward.rmse", misses.reward);
+    if (!isnan(misses.cost))
+        result_number(result, "model.learnt.cost.missed", misses.cost);
+    if (!isnan(misses.terminated))
+        result_number(result, "model.learnt.terminated.missed", misses.terminated);
+}
+
 static prudent_status report_fit(const Transitions *data, FitTimes times, prudent_result *result,
                                  prudent_error *error) {
     const Fitted *fitted = result->controller->fitted;
@@ -40,6 +51,7 @@ static prudent_status report_fit(const Transitions *data, FitTimes times, pruden
     result_put(result, "model.kind", NULL, json_string(task_choice(task, "model.kind").text));
     result_count(result, "model.transitions", data->count);
     result_number(result, "model.fit_seconds", times.fit_seconds);
+    report_learnt(&fitted->arrays, result);
     for (size_t s = 0; s < data->states; s++) {
         if (is_input(task, s))
             continue;

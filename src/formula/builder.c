@@ -5,7 +5,7 @@
 
 static bool same_node(const FormulaNode *a, const FormulaNode *b) {
     return a->operation == b->operation && a->slot == b->slot && a->value == b->value &&
-           signbit(a->value) == signbit(b->value) &&
+           a->call == b->call && signbit(a->value) == signbit(b->value) &&
            memcmp(a->operand, b->operand, sizeof a->operand) == 0;
 }
 

@@ -14,6 +14,7 @@ VECTORISED static void apply(Operation operation, const double *a, const double 
     case OP_CONSTANT:
     case OP_PARAMETER: EACH(*a);
     case OP_INPUT: EACH(a[i]);
+    case OP_CALL: EACH(NAN);
     case OP_NEGATE: EACH(-a[i]);
     case OP_NOT: EACH(a[i] == 0);
     case OP_SIN: kernels()->unary(MATH_SIN, a, count, result); break;
@@ -48,12 +49,39 @@ void formula_apply(Operation operation, const double *a, const double *b, const 
     apply(operation, a, b, c, count, result);
 }
 
+size_t formula_call_scratch(const Formula *formula) {
+    size_t most = 0;
+    for (size_t n = 0; n < formula->count; n++)
+        if (formula->nodes[n].operation == OP_CALL)
+            most = MAX(most, formula->nodes[n].call->scratch);
+    return most;
+}
+
+size_t formula_scratch(const Formula *formula) {
+    return formula->count * FORMULA_BLOCK + formula_call_scratch(formula);
+}
+
+static void call_block(const FormulaCall *call, const double *const *inputs,
+                       const double *parameters, size_t first, size_t count, double *scratch,
+                       double *result) {
+    const double *block[MAX_CALL_SLOTS];
+    for (size_t slot = call->first_slot; slot < call->end_slot; slot++)
+        block[slot] = inputs[slot] + first;
+    call->evaluate(call, block, parameters, count, scratch, result);
+}
+
 void formula_evaluate(const Formula *formula, const double *const *inputs, const double *parameters,
                       size_t count, double *scratch, double *result) {
     for (size_t first = 0; first < count; first += FORMULA_BLOCK)
         for (size_t n = 0; n < formula->count; n++) {
             const FormulaNode *node = &formula->nodes[n];
             bool last = n + 1 == formula->count;
+            double *row = last ? result + first : scratch + n * FORMULA_BLOCK;
+            if (node->operation == OP_CALL) {
+                call_block(node->call, inputs, parameters, first, MIN(FORMULA_BLOCK, count - first),
+                           scratch + formula->count * FORMULA_BLOCK, row);
+                continue;
+            }
 
             // Inputs are read where they lie, and a constant's row serves every block.
             const double *operands[3] = {&node->value, &node->value, &node->value};
@@ -71,14 +99,21 @@ void formula_evaluate(const Formula *formula, const double *const *inputs, const
                                   : scratch + node->operand[k] * FORMULA_BLOCK;
             }
             apply(node->operation, operands[0], operands[1], operands[2],
-                  MIN(FORMULA_BLOCK, count - first),
-                  last ? result + first : scratch + n * FORMULA_BLOCK);
+                  MIN(FORMULA_BLOCK, count - first), row);
         }
+}
+
+static bool node_reads(const FormulaNode *node, Operation operation, size_t slot) {
+    if (node->operation != OP_CALL)
+        return node->operation == operation && node->slot == slot;
+    return operation == OP_PARAMETER
+               ? node->call->reads_parameters
+               : slot >= node->call->first_slot && slot < node->call->end_slot;
 }
 
 bool formula_reads(const Formula *formula, Operation operation, size_t slot) {
     for (size_t n = 0; n < formula->count; n++)
-        if (formula->nodes[n].operation == operation && formula->nodes[n].slot == slot)
+        if (node_reads(&formula->nodes[n], operation, slot))
             return true;
     return false;
 }

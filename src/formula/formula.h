@@ -8,6 +8,7 @@ typedef enum {
     OP_CONSTANT,
     OP_PARAMETER, // one number, the same for the whole row
     OP_INPUT,     // a row of values
+    OP_CALL,      // a function of many inputs, which no text can name
     // One.
     OP_NEGATE,
     OP_NOT,
@@ -43,11 +44,25 @@ static inline int operand_count(Operation operation) {
     return (operation >= OP_NEGATE) + (operation >= OP_ADD) + (operation >= OP_WHERE);
 }
 
+// It may read the slots from `first_slot` up to `end_slot`. Its slopes are central differences.
+typedef struct FormulaCall FormulaCall;
+struct FormulaCall {
+    void (*evaluate)(const FormulaCall *call, const double *const *inputs, const double *parameters,
+                     size_t count, double *scratch, double *result);
+    size_t first_slot, end_slot;
+    const double *nudges; // for each slot, the step in a difference
+    size_t scratch;       // in doubles
+    bool reads_parameters;
+};
+
+enum { MAX_CALL_SLOTS = 1024 };
+
 typedef struct {
     Operation operation;
     size_t operand[3]; // earlier nodes
     size_t slot;       // of a parameter or an input
     double value;      // of a constant
+    const FormulaCall *call;
 } FormulaNode;
 
 // The last node is the result. A formula that was not given has no nodes.
@@ -87,9 +102,10 @@ static inline bool formula_is_constant(const Formula *formula) {
 enum { FORMULA_BLOCK = 128 };
 
 // How many doubles of scratch memory an evaluation needs.
-static inline size_t formula_scratch(const Formula *formula) {
-    return formula->count * FORMULA_BLOCK;
-}
+size_t formula_scratch(const Formula *formula);
+
+// The part of that which its calls need.
+size_t formula_call_scratch(const Formula *formula);
 
 // `inputs[slot]` points to `count` values; slots that the formula does not read may hold anything.
 void formula_evaluate(const Formula *formula, const double *const *inputs, const double *parameters,

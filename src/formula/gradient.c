@@ -42,15 +42,25 @@ static void set_rank_weights(Matrix weights) {
     vector_scale(matrix_row(weights, 1), 1 / normal_spread, weights.columns);
 }
 
+// Calls are differentiated at the arguments that were last recorded.
+typedef struct CallWork {
+    const double *const *inputs;
+    const double *parameters;
+    double *scratch, *moved;
+} CallWork;
+
 FormulaTape formula_tape(Arena *arena, const Formula *formula, size_t points) {
     FormulaTape tape = {formula,
                         matrix_allocate(arena, formula->count, points),
                         matrix_allocate(arena, formula->count, points),
                         matrix_allocate(arena, 2, points),
                         ALLOCATE(arena, size_t, formula->count * points),
-                        ALLOCATE(arena, double, 2 * points)};
+                        ALLOCATE(arena, double, 2 * points),
+                        ALLOCATE(arena, CallWork, 1)};
     if (arena->exhausted)
         return tape;
+    tape.calls->scratch = ALLOCATE(arena, double, formula_call_scratch(formula));
+    tape.calls->moved = ALLOCATE(arena, double, points);
     set_rank_weights(tape.rank_weights);
     for (size_t i = 0; i < formula->count * points; i++)
         tape.orders[i] = i % points;
@@ -150,6 +160,8 @@ const double *formula_record(const FormulaTape *tape, const double *const *input
                              const double *parameters) {
     size_t count = tape->values.columns;
     double *value = NULL;
+    tape->calls->inputs = inputs;
+    tape->calls->parameters = parameters;
     for (size_t n = 0; n < tape->formula->count; n++) {
         const FormulaNode *node = &tape->formula->nodes[n];
         const double *a = node->operation == OP_CONSTANT    ? &node->value
@@ -158,7 +170,10 @@ const double *formula_record(const FormulaTape *tape, const double *const *input
                                                             : operand(tape, node, 0);
         const double *b = operand(tape, node, 1), *c = operand(tape, node, 2);
         value = matrix_row(tape->values, n);
-        if (blends(tape, node))
+        if (node->operation == OP_CALL)
+            node->call->evaluate(node->call, inputs, parameters, count, tape->calls->scratch,
+                                 value);
+        else if (blends(tape, node))
             record_blend(node->operation, a, b, c, count, value);
         else if (!is_step(node->operation) || !record_step(tape, n, value))
             formula_apply(node->operation, a, b, c, count, value);
@@ -276,9 +291,44 @@ static void node_backward(const FormulaTape *tape, size_t n) {
     }
 }
 
+static void call_backward(const FormulaTape *tape, size_t n, double *const *slopes) {
+    const FormulaCall *call = tape->formula->nodes[n].call;
+    const CallWork *work = tape->calls;
+    size_t count = tape->values.columns;
+    const double *inputs[MAX_CALL_SLOTS];
+    for (size_t slot = call->first_slot; slot < call->end_slot; slot++)
+        inputs[slot] = work->inputs[slot];
+    for (size_t slot = call->first_slot; slot < call->end_slot; slot++) {
+        double nudge = call->nudges[slot], *below = tape->scratch, *above = below + count;
+        inputs[slot] = work->moved;
+        for (int side = 0; side < 2; side++) {
+            for (size_t i = 0; i < count; i++)
+                work->moved[i] = work->inputs[slot][i] + (side ? nudge : -nudge);
+            call->evaluate(call, inputs, work->parameters, count, work->scratch,
+                           side ? above : below);
+        }
+        inputs[slot] = work->inputs[slot];
+        for (size_t i = 0; i < count; i++)
+            above[i] = (above[i] - below[i]) / (2 * nudge);
+        add_finite(slopes[slot], matrix_row(tape->adjoints, n), above, count);
+    }
+}
+
+// Calls may read what other nodes read, so each adds to the slopes.
+static void clear_slopes(const FormulaTape *tape, double *const *slopes) {
+    for (size_t n = 0; n < tape->formula->count; n++) {
+        const FormulaNode *node = &tape->formula->nodes[n];
+        size_t first = node->call ? node->call->first_slot : node->slot;
+        size_t end = node->call ? node->call->end_slot : first + (node->operation == OP_INPUT);
+        for (size_t slot = first; slot < end; slot++)
+            memset(slopes[slot], 0, tape->values.columns * sizeof(double));
+    }
+}
+
 void formula_backward(const FormulaTape *tape, const double *weights, double *const *slopes) {
     size_t count = tape->values.columns, last = tape->formula->count - 1;
     matrix_clear(tape->adjoints);
+    clear_slopes(tape, slopes);
     for (size_t i = 0; i < count; i++)
         AT(tape->adjoints, last, i) = !isfinite(AT(tape->values, last, i)) ? 0
                                       : weights                            ? weights[i]
@@ -286,7 +336,9 @@ void formula_backward(const FormulaTape *tape, const double *weights, double *co
     for (size_t n = last + 1; n-- > 0;) {
         const FormulaNode *node = &tape->formula->nodes[n];
         if (node->operation == OP_INPUT)
-            memcpy(slopes[node->slot], matrix_row(tape->adjoints, n), count * sizeof(double));
+            vector_add(slopes[node->slot], 1, matrix_row(tape->adjoints, n), count);
+        else if (node->operation == OP_CALL)
+            call_backward(tape, n, slopes);
         else if (operand_count(node->operation) > 0)
             node_backward(tape, n);
     }

@@ -16,6 +16,7 @@ typedef struct {
     Matrix rank_weights; // two rows, which give a centre and a spread from values in order
     size_t *orders;      // [nodes][points]: for a comparison, the points by their margin
     double *scratch;
+    struct CallWork *calls;
 } FormulaTape;
 
 // Makes a condition that is 1 wherever `formula` is not 0. False if the arena fails.

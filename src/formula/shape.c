@@ -10,7 +10,7 @@ static double *constant_values(const Formula *formula, const double *parameters,
     double *values = ALLOCATE(arena, double, formula->count);
     for (size_t n = 0; values && n < formula->count; n++) {
         const FormulaNode *node = &formula->nodes[n];
-        bool varies = node->operation == OP_INPUT;
+        bool varies = node->operation == OP_INPUT || node->operation == OP_CALL;
         double operands[3] = {node->operation == OP_PARAMETER ? parameters[node->slot]
                                                               : node->value};
         for (int k = 0; k < operand_count(node->operation); k++) {

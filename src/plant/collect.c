@@ -19,9 +19,13 @@ prudent_status collect_decision(const Plant *plant, Transitions *data, bool *fol
     double keep = applies ? plant_evaluate(plant, &task->data.keep) : 1;
     bool passes = keep != 0 && !isnan(keep);
     *filtered += !passes;
-    if (passes && plant->whole)
+    if (passes && plant->whole) {
         TRY(transitions_add_step(data, task, plant->seen, plant->action, plant->seen_next, *follows,
                                  error));
+        TRY(transitions_signal(data, plant->signals, error));
+    } else if (passes && *follows && plant->signals.terminated > 0) {
+        TRY(transitions_end_early(data, plant->signals, error));
+    }
     *follows = passes;
     return PRUDENT_OK;
 }
@@ -31,7 +35,7 @@ static prudent_status collect_episode(Collector *collector, Random random, prude
     const Task *task = plant->task;
     double levels[MAX_ACTIONS], action[MAX_ACTIONS];
     bool follows = false;
-    plant_start(plant, &random, NULL);
+    TRY(plant_start(plant, &random, NULL, error));
     for (size_t held = 0; !plant_ended(plant) && kept(collector) < collector->wanted;) {
         for (size_t i = 0; !held && i < task->action.count; i++) {
             const Action *bounds = &task->action.items[i];

@@ -2,7 +2,9 @@
 
 #include "core/numeric.h"
 #include "data/observer.h"
+#include "plant/environment.h"
 #include "plant/integrate.h"
+#include "task/calls.h"
 
 #include <string.h>
 
@@ -22,9 +24,15 @@ prudent_status plant_require(const Task *task, prudent_error *error) {
 
 prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_error *error) {
     TRY(plant_require(task, error));
+    if (task->callbacks.step && task->evaluate.perturb.parameters > 0)
+        return FAIL_AT(error, task_place(task, "evaluate.perturb.parameters"),
+                       "an environment's parameters cannot be perturbed");
+    Task *bound = arena_copy(arena, task, 1, sizeof *task);
+    TRY(arena_status(arena, error));
+    TRY(callbacks_bind(bound, NULL, arena, error));
     size_t slots = extra_slot(task) + task->plant.let.count;
     *plant = (Plant){
-        .task = task,
+        .task = bound,
         .parameters = task_parameters(task, arena),
         .state = ALLOCATE(arena, double, extra_slot(task)),
         .inside = ALLOCATE(arena, bool, task->hazards.count),
@@ -33,7 +41,7 @@ prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_
         .sensor_sd = ALLOCATE(arena, double, task->state.count),
         .line = delay_line_create(task, arena),
         .working = ALLOCATE(arena, double, slots),
-        .formula_scratch = ALLOCATE(arena, double, task_formula_scratch(task)),
+        .formula_scratch = ALLOCATE(arena, double, task_formula_scratch(bound)),
         .integrate_scratch = ALLOCATE(arena, double, INTEGRATE_SCRATCH * task->state.count),
     };
     plant->decision_inputs = point_at(arena, plant->state, extra_slot(task));
@@ -57,7 +65,7 @@ prudent_status plant_resolve_dt(Task *task, prudent_error *error) {
                                         : &task->plant.next.items[i - task->plant.let.count];
         needed |= formula_reads(&formula->expression.formula, OP_PARAMETER, task->parameters.count);
     }
-    if (needed)
+    if (needed && !task->callbacks.step)
         return FAIL_AT(error, task_place(task, "plant"), "this plant needs dt, the seconds a step");
     task->dt = 1;
     return PRUDENT_OK;
@@ -89,7 +97,7 @@ static void sense(Plant *plant) {
     }
 }
 
-void plant_start(Plant *plant, Random *random, const double *otherwise) {
+static void draw_start(Plant *plant, Random *random, const double *otherwise) {
     const Task *task = plant->task;
     for (size_t i = 0; i < task->state.count; i++) {
         size_t index = FIND_NAME(task->start, task->state.items[i].text);
@@ -102,14 +110,24 @@ void plant_start(Plant *plant, Random *random, const double *otherwise) {
             plant->next[i] =
                 start->mean + (isnan(start->sd) ? 0 : start->sd) * random_normal(random);
     }
+}
+
+prudent_status plant_start(Plant *plant, Random *random, const double *otherwise,
+                           prudent_error *error) {
+    const Task *task = plant->task;
+    if (task->callbacks.step)
+        TRY(environment_reset(plant, random, error));
+    else
+        draw_start(plant, random, otherwise);
     derive_states(task, NULL, 0, plant->formula_scratch, plant->next);
     for (size_t a = 0; a < task->action.count; a++)
         plant->action[a] = task_rest_action(task, a);
     delay_line_fill(&plant->line, plant->action);
     plant->steps = 0;
-    plant->terminated = false;
+    plant->terminated = plant->truncated = false;
     plant->sensors = random_stream(random->key, RANDOM_SENSORS, 0);
     sense(plant);
+    return PRUDENT_OK;
 }
 
 static void evaluate_all(const Plant *plant, const Definitions *formulas, double *results) {
@@ -134,8 +152,9 @@ static prudent_status step_by_callback(Plant *plant, prudent_error *error) {
         plant->working[i] = plant->next[i];
         next[i] = &plant->next[i];
     }
-    prudent_batch batch = {1, plant->working_inputs, plant->working_inputs + action_slot(task),
-                           plant->parameters};
+    prudent_batch batch =
+        task_batch(task, plant->working_inputs, plant->working_inputs + action_slot(task),
+                   plant->parameters, 1);
     if (!task->callbacks.plant(task->callbacks.user, &batch, next))
         return FAIL(error, PRUDENT_FAILED, "the plant's callback failed");
     return PRUDENT_OK;
@@ -144,7 +163,9 @@ static prudent_status step_by_callback(Plant *plant, prudent_error *error) {
 static prudent_status diverged(const Plant *plant, prudent_error *error) {
     const Task *task = plant->task;
     const Definitions *formulas = task->plant.rate.count ? &task->plant.rate : &task->plant.next;
-    const double *results = task->plant.rate.count ? plant->integrate_scratch : plant->next;
+    bool by_formulas = !task->callbacks.plant && !task->callbacks.step;
+    const double *results =
+        by_formulas && task->plant.rate.count ? plant->integrate_scratch : plant->next;
     size_t state = 0;
     while (state < task->state.count && isfinite(results[state]))
         state++;
@@ -155,7 +176,7 @@ static prudent_status diverged(const Plant *plant, prudent_error *error) {
                        plant->steps + 1);
     const char *name = task->state.items[state].text;
     return FAIL_AT(error,
-                   formulas->count ? formulas->items[state].name.place : task_place(task, "plant"),
+                   by_formulas ? formulas->items[state].name.place : task_place(task, "plant"),
                    "the plant's '%s' is not finite at step %zu of an episode, from %s = %g", name,
                    plant->steps + 1, name, plant->state[state]);
 }
@@ -163,7 +184,9 @@ static prudent_status diverged(const Plant *plant, prudent_error *error) {
 static prudent_status step(Plant *plant, prudent_error *error) {
     const Task *task = plant->task;
     bool integrated = true;
-    if (task->callbacks.plant)
+    if (task->callbacks.step)
+        TRY(environment_step(plant, error));
+    else if (task->callbacks.plant)
         TRY(step_by_callback(plant, error));
     else if (task->plant.rate.count)
         integrated = integrate(evaluate_dynamics, plant, task->state.count, task->dt, plant->next,
@@ -176,6 +199,13 @@ static prudent_status step(Plant *plant, prudent_error *error) {
     return PRUDENT_OK;
 }
 
+// An environment knows the truth of what the controller had to learn.
+static bool holds(const Plant *plant, const Expression *condition, double signal) {
+    return condition->origin == ORIGIN_LEARNT && !isnan(signal)
+               ? signal > 0
+               : plant_evaluate(plant, condition) != 0;
+}
+
 prudent_status plant_decide(Plant *plant, const double *action, prudent_error *error) {
     const Task *task = plant->task;
     memcpy(plant->state, plant->next, task->state.count * sizeof *action);
@@ -184,18 +214,21 @@ prudent_status plant_decide(Plant *plant, const double *action, prudent_error *e
     memset(plant->inside, 0, task->hazards.count * sizeof *plant->inside);
     delay_line_send(&plant->line, action);
 
+    plant->signals = task->callbacks.step ? (Signals){0} : NO_SIGNALS;
+
     size_t done = 0;
     for (; done < task->repeat && !plant_ended(plant); done++) {
         // A callback stands for the rig itself, which has the delay already.
-        if (!task->callbacks.plant)
+        if (!task->callbacks.plant && !task->callbacks.step)
             delay_line_effect(&plant->line, 0, done, task->repeat,
                               plant->working + action_slot(task));
         TRY(step(plant, error));
         derive_states(task, plant->state, (double)(done + 1) * task->dt, plant->formula_scratch,
                       plant->next);
         for (size_t i = 0; i < task->hazards.count; i++)
-            plant->inside[i] |= plant_evaluate(plant, &task->hazards.items[i].when) != 0;
-        plant->terminated = plant_evaluate(plant, &task->terminate) != 0;
+            plant->inside[i] |= holds(plant, &task->hazards.items[i].when, plant->signals.cost);
+        plant->terminated = plant->signals.terminated > 0 ||
+                            holds(plant, &task->terminate, plant->signals.terminated);
     }
     plant->whole = done == task->repeat;
     sense(plant);
@@ -210,6 +243,9 @@ double plant_evaluate(const Plant *plant, const Expression *expression) {
 }
 
 void plant_reward(Plant *plant) {
-    task_reward(plant->task, plant->decision_inputs, plant->parameters, 1, plant->formula_scratch,
-                &plant->reward);
+    if (task_learns_reward(plant->task) && plant->task->callbacks.step)
+        plant->reward = plant->signals.reward;
+    else
+        task_reward(plant->task, plant->decision_inputs, plant->parameters, 1,
+                    plant->formula_scratch, &plant->reward);
 }

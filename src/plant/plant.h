@@ -3,6 +3,7 @@
 
 #include "core/random.h"
 #include "data/delay_line.h"
+#include "data/transitions.h"
 
 typedef struct {
     const Task *task;
@@ -14,6 +15,8 @@ typedef struct {
     double reward;
     bool *inside;    // for each hazard, whether any of its plant steps ended there
     bool terminated; // as against running out of steps
+    bool truncated;  // an environment ended the episode for its own reasons, such as time
+    Signals signals; // what an environment said of it
     bool whole;      // false if the episode ended part of the way through it
 
     // The state and the next one as the sensors gave them.
@@ -36,8 +39,9 @@ prudent_status plant_open(const Task *task, Arena *arena, Plant *plant, prudent_
 prudent_status plant_resolve_dt(Task *task, prudent_error *error);
 
 // Begins an episode in `next`. A state with no `start` takes its value from `otherwise`, or is 0
-// if that is NULL.
-void plant_start(Plant *plant, Random *random, const double *otherwise);
+// if that is NULL. An environment chooses its own start.
+prudent_status plant_start(Plant *plant, Random *random, const double *otherwise,
+                           prudent_error *error);
 
 // Makes the episodes that follow differ from the task's plant, as `evaluate.perturb` asks. Each
 // call draws the parameters anew.
@@ -53,5 +57,5 @@ double plant_evaluate(const Plant *plant, const Expression *expression);
 void plant_reward(Plant *plant);
 
 static inline bool plant_ended(const Plant *plant) {
-    return plant->terminated || plant->steps >= plant->task->plant.steps;
+    return plant->terminated || plant->truncated || plant->steps >= plant->task->plant.steps;
 }

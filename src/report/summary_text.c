@@ -75,6 +75,14 @@ static void describe_model(json_t *model, Buffer *text) {
         buffer_format(text, "%12s%s: error %.3g a step, where it moves by %.3g\n", "", name,
                       json_number_value(rmse), number(json_object_get(model, "hold_rmse"), name));
     }
+    json_t *learnt = NULL;
+    json_object_foreach(json_object_get(model, "learnt"), name, learnt) {
+        if (json_object_get(learnt, "rmse"))
+            buffer_format(text, "%12s%s is learnt: error %.3g\n", "", name, number(learnt, "rmse"));
+        else
+            buffer_format(text, "%12s'%s' is learnt: it misses %.3g%% of those in the data\n", "",
+                          name, 100 * number(learnt, "missed"));
+    }
 }
 
 static void describe_controller(json_t *controller, Buffer *text) {

@@ -46,6 +46,18 @@ static prudent_status compile_named(Linker *linker, Expression *expression, cons
     return compile(linker, expression, key);
 }
 
+// Whether a reward or a condition is a word that stands for a formula, and is no name in scope.
+static bool take_origin(const Linker *linker, Expression *expression) {
+    const char *text = expression->source.text ? expression->source.text : "";
+    for (size_t i = 0; i < linker->scope.count; i++)
+        if (strcmp(linker->scope.symbols[i].name, text) == 0)
+            return false;
+    expression->origin = strcmp(text, "learn") == 0      ? ORIGIN_LEARNT
+                         : strcmp(text, "callback") == 0 ? ORIGIN_CALLBACK
+                                                         : ORIGIN_TEXT;
+    return expression->origin != ORIGIN_TEXT;
+}
+
 // The scope starts afresh with the parameters and the states, whose names mean slots from `first`.
 static prudent_status open_scope(Linker *linker, size_t first) {
     const Task *task = linker->task;
@@ -80,7 +92,9 @@ static prudent_status declare_next_states(Linker *linker) {
 static prudent_status compile_keep(Linker *linker) {
     DataSettings *data = &linker->task->data;
     size_t known = linker->scope.count;
-    linker->scope.capacity = data->files.count ? known + MAX_KEEP_COLUMNS : 0;
+    const PlantSettings *plant = &linker->task->plant;
+    bool logged = data->files.count || (!plant->next.count && !plant->rate.count);
+    linker->scope.capacity = logged ? known + MAX_KEEP_COLUMNS : 0;
     linker->scope.next_slot = extra_slot(linker->task);
     TRY(compile(linker, &data->keep, "data.keep"));
 
@@ -98,15 +112,18 @@ static prudent_status compile_goals(Linker *linker) {
     TRY(open_scope(linker, 0));
     TRY(declare_actions(linker));
     TRY(declare_next_states(linker));
-    TRY(compile(linker, &task->reward, "reward"));
+    if (!take_origin(linker, &task->reward))
+        TRY(compile(linker, &task->reward, "reward"));
     TRY(compile_keep(linker));
 
     TRY(open_scope(linker, next_slot(task)));
     TRY(declare_next_states(linker));
-    TRY(compile(linker, &task->terminate, "terminate"));
+    if (!take_origin(linker, &task->terminate))
+        TRY(compile(linker, &task->terminate, "terminate"));
     for (Hazard *hazard = task->hazards.items; hazard < task->hazards.items + task->hazards.count;
          hazard++)
-        TRY(compile_named(linker, &hazard->when, "hazards", hazard->name));
+        if (!take_origin(linker, &hazard->when))
+            TRY(compile_named(linker, &hazard->when, "hazards", hazard->name));
     return PRUDENT_OK;
 }
 
@@ -351,7 +368,10 @@ static prudent_status check_data(const Task *task, prudent_error *error) {
         char next[MAX_NAME_LENGTH + 8];
         text_format(next, sizeof next, "next_%s", name->text);
         const char *state = strncmp(name->text, "next_", 5) == 0 ? name->text + 5 : name->text;
-        if (FIND_NAME(task->state, state) == task->state.count &&
+        bool is_signal = false;
+        for (size_t k = 0; k < sizeof SIGNAL_NAMES / sizeof *SIGNAL_NAMES; k++)
+            is_signal |= strcmp(SIGNAL_NAMES[k], name->text) == 0;
+        if (!is_signal && FIND_NAME(task->state, state) == task->state.count &&
             FIND_NAME(task->action, name->text) == task->action.count &&
             FIND_NAME(data->keep_columns, name->text) == data->keep_columns.count &&
             FIND_NAME(data->keep_columns, next) == data->keep_columns.count)

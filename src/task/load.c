@@ -22,9 +22,11 @@ const char *prudent_builtin_task(size_t index) {
     return index < COUNT_OF(BUILTIN) ? BUILTIN[index].name : NULL;
 }
 
-static prudent_status create(TaskSource source, prudent_task **task, prudent_error *error) {
+static prudent_status create(TaskSource source, const prudent_spaces *spaces, prudent_task **task,
+                             prudent_error *error) {
     Task *created = malloc(sizeof *created);
-    prudent_status status = created ? task_read(&source, created, error) : FAIL_MEMORY(error);
+    prudent_status status =
+        created ? task_read_for(&source, spaces, created, error) : FAIL_MEMORY(error);
     if (status)
         free(created);
     *task = status ? NULL : created;
@@ -33,11 +35,23 @@ static prudent_status create(TaskSource source, prudent_task **task, prudent_err
 
 prudent_status prudent_task_parse(const char *yaml, const char *const *overrides,
                                   prudent_task **task, prudent_error *error) {
-    return create((TaskSource){yaml, "task", ".", overrides}, task, error);
+    return prudent_task_parse_for(yaml, overrides, NULL, task, error);
+}
+
+prudent_status prudent_task_parse_for(const char *yaml, const char *const *overrides,
+                                      const prudent_spaces *spaces, prudent_task **task,
+                                      prudent_error *error) {
+    return create((TaskSource){yaml, "task", ".", overrides}, spaces, task, error);
 }
 
 prudent_status prudent_task_load(const char *path, const char *const *overrides,
                                  prudent_task **task, prudent_error *error) {
+    return prudent_task_load_for(path, overrides, NULL, task, error);
+}
+
+prudent_status prudent_task_load_for(const char *path, const char *const *overrides,
+                                     const prudent_spaces *spaces, prudent_task **task,
+                                     prudent_error *error) {
     *task = NULL;
     Place place = {.file = path};
     struct stat about;
@@ -45,7 +59,7 @@ prudent_status prudent_task_load(const char *path, const char *const *overrides,
     Spelling spelling = {.word = path};
     for (size_t i = 0; i < COUNT_OF(BUILTIN) && (!exists || S_ISDIR(about.st_mode)); i++) {
         if (strcmp(BUILTIN[i].name, path) == 0)
-            return create((TaskSource){BUILTIN[i].yaml, path, ".", overrides}, task, error);
+            return create((TaskSource){BUILTIN[i].yaml, path, ".", overrides}, spaces, task, error);
         spelling_offer(&spelling, BUILTIN[i].name);
     }
     if (!exists && !strpbrk(path, "./"))
@@ -61,13 +75,27 @@ prudent_status prudent_task_load(const char *path, const char *const *overrides,
                          "it holds NUL bytes, so it is not UTF-8 text; a task is YAML "
                          "saved as UTF-8");
     if (!status)
-        status = create((TaskSource){yaml.data, path, dirname(copy), overrides}, task, error);
+        status =
+            create((TaskSource){yaml.data, path, dirname(copy), overrides}, spaces, task, error);
     buffer_free(&yaml);
     return status;
 }
 
 void prudent_task_set_callbacks(prudent_task *task, prudent_callbacks callbacks) {
     task->callbacks = callbacks;
+}
+
+void prudent_task_set_tables(prudent_task *task, const prudent_table *tables, size_t count) {
+    task->tables = tables;
+    task->table_count = count;
+}
+
+const char *prudent_task_state_name(const prudent_task *task, size_t index) {
+    return index < observed_count(task) ? task->state.items[index].text : NULL;
+}
+
+const char *prudent_task_action_name(const prudent_task *task, size_t index) {
+    return index < task->action.count ? task->action.items[index].name.text : NULL;
 }
 
 void prudent_task_free(prudent_task *task) {

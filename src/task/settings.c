@@ -65,14 +65,15 @@ const Setting SETTINGS[] = {
      .help = "...to here. With a range it can also be set in exported code."},
     {"reward", SETTING_FORMULA, AT(reward), .adjustable = true,
      .help = "What to maximise, once a decision. `x` is a state before the step, and `next_x` "
-             "after it. Required, unless a callback stands in for it."},
+             "after it. Without one, it is learnt from the data's rewards."},
     {"terminate", SETTING_FORMULA, AT(terminate), .adjustable = true,
-     .help = "An episode ends when this is true of the state reached."},
-    {"hazards", SETTING_NAMED, AT(hazards), .item_size = sizeof(Hazard), .max = 64,
+     .help = "An episode ends when this is true of the state reached. Without it, any "
+             "terminations in the data are learnt."},
+    {"hazards", SETTING_NAMED, AT(hazards), .item_size = sizeof(Hazard), .max = MAX_HAZARDS,
      .adjustable = true},
     {"hazards.NAME", SETTING_SECTION, .shorthand = "when"},
     {"hazards.NAME.when", SETTING_FORMULA, offsetof(Hazard, when), .required = true,
-     .help = "True of a state inside the hazard."},
+     .help = "True of a state inside the hazard. `learn` is wherever the data has a cost."},
     {"hazards.NAME.budget", SETTING_NUMBER, offsetof(Hazard, budget), NOT_NEGATIVE,
      .help = "Expected decisions inside it over the horizon. Without one the hazard is only "
              "counted."},

@@ -3,11 +3,14 @@
 #include "core/numeric.h"
 #include "core/text.h"
 #include "task/settings.h"
+#include "task/spaces.h"
 
 #include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+
+const char *const SIGNAL_NAMES[] = {"reward", "cost", "terminated", "truncated"};
 
 typedef struct TaskStorage {
     atomic_size_t owners;
@@ -67,7 +70,8 @@ static prudent_status override_key(Yaml *root, const char *assignment, Arena *ar
     return PRUDENT_OK;
 }
 
-static prudent_status read_source(const TaskSource *source, Task *task, prudent_error *error) {
+static prudent_status read_source(const TaskSource *source, const prudent_spaces *spaces,
+                                  Task *task, prudent_error *error) {
     Arena *arena = &task->storage->arena;
     Place place = {.file = arena_format(arena, "%s", source->file)};
     TRY(arena_status(arena, error));
@@ -81,16 +85,25 @@ static prudent_status read_source(const TaskSource *source, Task *task, prudent_
     for (const char *const *override = source->overrides; override && *override; override++)
         TRY(override_key(root, *override, arena, error));
     displace_alternatives(root);
+    if (spaces)
+        TRY(spaces_complete(spaces, root, arena, error));
     TRY(settings_read(root, source->folder, arena, task, error));
+    if (spaces)
+        TRY(spaces_check(spaces, task, error));
     return settings_link(task, arena, error);
 }
 
 prudent_status task_read(const TaskSource *source, Task *task, prudent_error *error) {
+    return task_read_for(source, NULL, task, error);
+}
+
+prudent_status task_read_for(const TaskSource *source, const prudent_spaces *spaces, Task *task,
+                             prudent_error *error) {
     *task = (Task){.storage = calloc(1, sizeof(TaskStorage))};
     if (!task->storage)
         return FAIL_MEMORY(error);
     atomic_init(&task->storage->owners, 1);
-    prudent_status status = read_source(source, task, error);
+    prudent_status status = read_source(source, spaces, task, error);
     if (status)
         task_release(task);
     return status;
@@ -202,13 +215,20 @@ size_t task_formula_scratch(const Task *task) {
     return most;
 }
 
+bool task_has_learnt_hazard(const Task *task) {
+    bool any = false;
+    for (size_t h = 0; h < task->hazards.count; h++)
+        any |= task->hazards.items[h].when.origin == ORIGIN_LEARNT;
+    return any;
+}
+
 void task_reward(const Task *task, const double *const *inputs, const double *parameters,
                  size_t count, double *scratch, double *reward) {
     if (!task->callbacks.reward) {
         formula_evaluate(&task->reward.formula, inputs, parameters, count, scratch, reward);
         return;
     }
-    prudent_batch batch = {count, inputs, inputs + action_slot(task), parameters};
+    prudent_batch batch = task_batch(task, inputs, inputs + action_slot(task), parameters, count);
     if (!omp_in_parallel()) {
         task->callbacks.reward(task->callbacks.user, &batch, inputs + next_slot(task), reward);
         return;

@@ -19,9 +19,14 @@ typedef struct {
     Place place;
 } Label;
 
+// In place of a reward or a condition, a task may say `learn` or `callback`. There is then no
+// formula until one is bound.
+typedef enum { ORIGIN_TEXT, ORIGIN_LEARNT, ORIGIN_CALLBACK } Origin;
+
 typedef struct {
     Label source; // its text is NULL if the formula was not given
     Formula formula;
+    Origin origin;
 } Expression;
 
 typedef struct {
@@ -222,10 +227,18 @@ typedef struct prudent_task {
 
     const bool *is_angle; // for each state
     prudent_callbacks callbacks;
+    const prudent_table *tables; // the caller's, which last only as long as a run
+    size_t table_count;
     struct TaskStorage *storage;
 } Task;
 
-enum { MAX_STATES = 256, MAX_ACTIONS = 64, MAX_HISTORY = 1024, MAX_NAME_LENGTH = 100 };
+enum {
+    MAX_STATES = 256,
+    MAX_ACTIONS = 64,
+    MAX_HAZARDS = 64,
+    MAX_HISTORY = 1024,
+    MAX_NAME_LENGTH = 100
+};
 enum { MAX_DELAY = 100 }; // decisions
 
 // `file` names the text in messages, and paths are relative to `folder`.
@@ -235,6 +248,10 @@ typedef struct {
 } TaskSource;
 
 prudent_status task_read(const TaskSource *source, Task *task, prudent_error *error);
+
+// The same for a task that `spaces` complete, unless that is NULL.
+prudent_status task_read_for(const TaskSource *source, const prudent_spaces *spaces, Task *task,
+                             prudent_error *error);
 
 // Every setting as YAML that reads back as the same task.
 prudent_status task_write(const Task *task, Buffer *yaml, prudent_error *error);
@@ -309,13 +326,41 @@ double task_limit_action(const Task *task, size_t action, double last, double wa
 // The most scratch memory that any of the task's formulas needs, in doubles.
 size_t task_formula_scratch(const Task *task);
 
+// `action` may be NULL.
+static inline prudent_batch task_batch(const Task *task, const double *const *state,
+                                       const double *const *action, const double *parameters,
+                                       size_t count) {
+    return (prudent_batch){count,
+                           state,
+                           action,
+                           parameters,
+                           task->state.count,
+                           action ? task->action.count : 0,
+                           task->parameters.count};
+}
+
 // The rewards of `count` steps, from the callback or the formula.
 void task_reward(const Task *task, const double *const *inputs, const double *parameters,
                  size_t count, double *scratch, double *reward);
 
 static inline bool task_has_plant(const Task *task) {
-    return task->plant.next.count || task->plant.rate.count || task->callbacks.plant;
+    return task->plant.next.count || task->plant.rate.count || task->callbacks.plant ||
+           task->callbacks.step;
 }
+
+static inline size_t task_log_count(const Task *task) {
+    return task->data.files.count + task->table_count;
+}
+
+// What a log may say of each step, by the names that `data.columns` takes.
+extern const char *const SIGNAL_NAMES[4];
+
+static inline bool task_learns_reward(const Task *task) {
+    return !task->callbacks.reward &&
+           (!task->reward.source.text || task->reward.origin == ORIGIN_LEARNT);
+}
+
+bool task_has_learnt_hazard(const Task *task);
 
 // The seconds from one decision to the next.
 static inline double task_period(const Task *task) {

@@ -140,7 +140,7 @@ TEST(every_action_that_is_evaluated_is_within_bounds) {
     for (size_t i = 0; i < COUNT_OF(SEARCHES); i++) {
         double range[2] = {INFINITY, -INFINITY};
         prudent_load_options options = {
-            2, OVERRIDES(SEARCHES[i], "controller.population=7"), {note_range, NULL, range}};
+            2, OVERRIDES(SEARCHES[i], "controller.population=7"), {note_range, .user = range}};
         assert_ok(
             prudent_controller_load(scratch_path("bounds.npz"), &options, &made, &test_error));
         driven(made);

@@ -13,7 +13,7 @@ static prudent_status simulate(const char *yaml, double action) {
     task = read_task(yaml, OVERRIDES("state=[x, v]", "action.u={min: -1, max: 1}"));
     TRY(plant_resolve_dt(&task, &test_error));
     TRY(plant_open(&task, &arena, &plant, &test_error));
-    plant_start(&plant, &(Random){0}, NULL);
+    assert_ok(plant_start(&plant, &(Random){0}, NULL, &test_error));
     while (!plant_ended(&plant))
         TRY(plant_decide(&plant, &action, &test_error));
     return PRUDENT_OK;

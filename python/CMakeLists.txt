@@ -1,0 +1,21 @@
+# The package holds the library and its header, from which cffi takes the declarations.
+if(SKBUILD)
+  set_property(TARGET prudent PROPERTY VERSION)
+  set_property(TARGET prudent PROPERTY SOVERSION)
+  set_target_properties(command PROPERTIES INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS prudent LIBRARY DESTINATION prudent)
+  install(TARGETS command RUNTIME DESTINATION prudent/bin)
+  install(FILES ${PROJECT_SOURCE_DIR}/include/prudent.h DESTINATION prudent)
+  install(PROGRAMS launcher.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME prudent)
+  return()
+endif()
+
+# In the build tree it is made of links, so that PYTHONPATH=build/python runs the sources.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/prudent)
+file(REMOVE_RECURSE ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB parts CONFIGURE_DEPENDS prudent/*.py)
+foreach(part ${parts} ${PROJECT_SOURCE_DIR}/include/prudent.h ${PROJECT_BINARY_DIR}/libprudent.so)
+  get_filename_component(name ${part} NAME)
+  file(CREATE_LINK ${part} ${package}/${name} SYMBOLIC)
+endforeach()

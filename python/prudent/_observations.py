@@ -1,0 +1,41 @@
+"""Observations as rows of numbers, in one order for environments, data sets and controllers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._native import Floats
+from .errors import BadInput
+
+
+def numbers(values: Any, what: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"{what} must be numbers: {error}") from None
+
+
+def leaves(nested: Any) -> list[Any]:
+    """The parts of a map in the order of their keys, and those of a tuple in turn."""
+    if isinstance(nested, Mapping):
+        return [leaf for key in sorted(nested) for leaf in leaves(nested[key])]
+    if isinstance(nested, tuple):
+        return [leaf for part in nested for leaf in leaves(part)]
+    return [nested]
+
+
+def flatten(observation: Any) -> Floats:
+    if isinstance(observation, np.ndarray):
+        return numbers(observation, "an observation").ravel()
+    parts = [numbers(leaf, "an observation").ravel() for leaf in leaves(observation)]
+    return np.concatenate([np.empty(0), *parts])
+
+
+def flatten_rows(series: Any, what: str) -> Floats:
+    """The same for arrays whose first axis is time."""
+    parts = [np.atleast_1d(numbers(leaf, what)) for leaf in leaves(series)]
+    if len({len(part) for part in parts}) != 1:
+        raise BadInput(f"the parts of {what} must have the same number of rows")
+    rows = [part.reshape(len(part), int(np.prod(part.shape[1:]))) for part in parts]
+    return rows[0] if len(rows) == 1 else np.hstack(rows)
