@@ -12,6 +12,9 @@ static const struct {
     {'d', "data", "LOG...", "The logs to check on"},
     {'n', "steps", "N", "Judge the error this many decisions ahead (default: 10)"},
     {'x', "excite", NULL, "Write only random steps of the actions, to play on a rig"},
+    {'g', "grid", "KEY=V1,V2", "Try each of these values of a task key; repeatable"},
+    {'N', "seeds", "N", "Run each setting with this many seeds, counting up from --seed"},
+    {'Q', "quick", NULL, "Run a small version, in a minute or two"},
     {'s', "set", "KEY=VALUE", "Change a task key, such as controller.beta=0; repeatable"},
     {'S', "seed", "N", "Decide every random draw"},
     {'t', "threads", "N", "Use this many; results do not depend on it (default: every core)"},
@@ -42,9 +45,15 @@ static bool is_whole_number(const char *text, size_t most_digits) {
     return *text && strlen(text) <= most_digits && !text[strspn(text, "0123456789")];
 }
 
+static int read_count(const char *flag, size_t *count) {
+    *count = is_whole_number(optarg, 9) ? strtoul(optarg, NULL, 10) : 0;
+    return *count ? KEEP_GOING
+                  : report_usage("--%s needs a whole number above 0, not '%s'", flag, optarg);
+}
+
 typedef struct {
     Arguments arguments;
-    size_t override_count, log_count;
+    size_t override_count, log_count, grid_count;
     bool listing_logs; // so that a word that is no flag is one more
     char seed[32];
 } Parsed;
@@ -55,11 +64,10 @@ static int apply_flag(const Command *command, int letter, const char *word, Pars
     bool is_log = parsed->listing_logs || (letter == 1 && strcmp(command->subject, "LOG...") == 0);
     switch (is_log ? 'd' : letter) {
     case 'd': arguments->logs[parsed->log_count++] = optarg; break;
-    case 'n':
-        arguments->steps = is_whole_number(optarg, 6) ? strtoul(optarg, NULL, 10) : 0;
-        if (!arguments->steps)
-            return report_usage("--steps needs a whole number above 0, not '%s'", optarg);
-        break;
+    case 'n': return read_count("steps", &arguments->steps);
+    case 'N': return read_count("seeds", &arguments->seeds);
+    case 'g': arguments->grid[parsed->grid_count++] = optarg; break;
+    case 'Q': arguments->quick = true; break;
     case 'x': arguments->excite = true; break;
     case 1:
         if (arguments->subject)
@@ -119,11 +127,12 @@ static int parse(const Command *command, int count, char **words, Parsed *parsed
 }
 
 int arguments_run(const Command *command, int count, char **words) {
-    Parsed parsed = {.arguments = {.overrides = calloc(2 * (size_t)count, sizeof(char *)),
+    Parsed parsed = {.arguments = {.overrides = calloc(3 * (size_t)count, sizeof(char *)),
                                    .options = prudent_default_options()}};
     if (!parsed.arguments.overrides)
         return report_error(&(prudent_error){PRUDENT_NO_MEMORY, "out of memory"});
     parsed.arguments.logs = parsed.arguments.overrides + count;
+    parsed.arguments.grid = parsed.arguments.logs + count;
     int status = parse(command, count, words, &parsed);
     if (status == KEEP_GOING) {
         parsed.arguments.options.progress = parsed.arguments.quiet ? NULL : progress_show;

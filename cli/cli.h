@@ -6,11 +6,11 @@
 enum { EXIT_BAD_INPUT = 2, EXIT_REJECTED = 3 };
 
 typedef struct {
-    const char *subject;            // the task or the controller
-    const char **overrides, **logs; // each ends with NULL
-    size_t steps;
+    const char *subject;                    // the task or the controller
+    const char **overrides, **logs, **grid; // each ends with NULL
+    size_t steps, seeds;
     const char *out, *resume;
-    bool json, quiet, force, excite;
+    bool json, quiet, force, quick, excite;
     prudent_options options;
 } Arguments;
 
@@ -26,6 +26,8 @@ int command_evaluate(const Arguments *arguments);
 int command_collect(const Arguments *arguments);
 int command_check(const Arguments *arguments);
 int command_init(const Arguments *arguments);
+int command_sweep(const Arguments *arguments);
+int command_reproduce(const Arguments *arguments);
 int command_act(const Arguments *arguments);
 
 // Reads the words after the command's name, and runs it.
@@ -42,6 +44,13 @@ int finish_output(void);
 // Opens the controller that the arguments name, which may be given as its folder.
 prudent_status load_controller(const Arguments *arguments, prudent_controller **controller,
                                prudent_error *error);
+
+// Makes runs/TASK-DATE-TIME, whose name it writes into `folder`, of PATH_MAX bytes.
+prudent_status claim_folder(const char *task, char *folder, prudent_error *error);
+
+// Prints what came of a command, frees it, and returns the exit status.
+int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
+             const char *written, const prudent_error *error);
 
 // Shows progress and the time left on standard error, once a stage has taken a while.
 bool progress_show(void *user, const char *stage, double fraction);

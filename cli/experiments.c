@@ -25,8 +25,8 @@ prudent_status load_controller(const Arguments *arguments, prudent_controller **
                                    &options, controller, error);
 }
 
-// Makes runs/TASK-DATE-TIME. Making it is what claims the name, so runs side by side cannot clash.
-static prudent_status claim_folder(const char *task, char *folder, prudent_error *error) {
+// Making it is what claims the name, so runs side by side cannot clash.
+prudent_status claim_folder(const char *task, char *folder, prudent_error *error) {
     const char *slash = strrchr(task, '/'), *name = slash ? slash + 1 : task;
     char stamp[32];
     time_t now = time(NULL);
@@ -45,18 +45,20 @@ static prudent_status claim_folder(const char *task, char *folder, prudent_error
     return PRUDENT_OK;
 }
 
-// Prints what came of a command, and frees it.
-static int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
-                    const char *written, const prudent_error *error) {
+int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
+             const char *written, const prudent_error *error) {
     progress_clear();
     bool rejected = result && prudent_result_verdict(result) == PRUDENT_VERDICT_REJECT;
+    bool incomplete = result && prudent_result_failures(result) > 0;
     if (result && !status)
         fputs((arguments->json ? prudent_result_json : prudent_result_text)(result), stdout);
     prudent_result_free(result);
     int printed = finish_output();
     if (!status && written && !arguments->quiet)
         fprintf(stderr, "Saved in %s\n", written);
-    return status ? report_error(error) : printed || !rejected ? printed : EXIT_REJECTED;
+    if (status)
+        return report_error(error);
+    return printed || incomplete ? EXIT_FAILURE : rejected ? EXIT_REJECTED : EXIT_SUCCESS;
 }
 
 int command_run(const Arguments *arguments) {

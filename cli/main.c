@@ -18,7 +18,8 @@ static const Command COMMANDS[] = {
      "answer.",
      "sStq", command_act},
     {"evaluate", "CONTROLLER", "Run episodes on the plant, without refitting",
-     "With --out DIR, it writes summary.json and episodes.csv there.", "sStojqf", command_evaluate},
+     "With --out DIR, it writes summary.json, episodes.csv and report.html there.", "sStojqf",
+     command_evaluate},
     {"collect", "TASK", "Write a CSV log of the plant under random actions",
      "The log goes to standard output, or to --out: a name that ends in .csv, or a folder that\n"
      "gets log.csv. Set its length with --set data.collect=N.",
@@ -28,9 +29,16 @@ static const Command COMMANDS[] = {
      "gets task.yaml.",
      "soqf", command_init},
     {"check", "CONTROLLER", "Say how far the model can be trusted on other logs",
-     "The exit status is 3 if the verdict is to reject it. With --out DIR, it writes summary.json "
-     "there.",
+     "The exit status is 3 if the verdict is to reject it. With --out DIR, it writes\n"
+     "summary.json and report.html there.",
      "dnsStojqf", command_check},
+    {"sweep", "TASK", "Run every combination of settings and seeds, and summarise them",
+     "There are 3 seeds unless you ask for more. The same command with the same --out DIR goes on\n"
+     "where it stopped. The exit status is 1 if any run failed.",
+     "gNsStojqf", command_sweep},
+    {"reproduce", "NAME", "Run a paper's experiments, and draw its figures and tables",
+     "NAME is uncertainty-planning or robust-policy. It is a sweep, and goes on as one does.",
+     "QNsStojqf", command_reproduce},
 };
 
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
@@ -61,7 +69,7 @@ int finish_output(void) {
 static void print_overview(FILE *stream) {
     fputs("prudent learns a cautious controller from a little data.\n\nCommands:\n", stream);
     for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
-        fprintf(stream, "  %-9s%-12s%s\n", command->name, command->subject, command->summary);
+        fprintf(stream, "  %-10s%-12s%s\n", command->name, command->subject, command->summary);
     fputs("\nBuilt-in tasks:", stream);
     for (size_t i = 0; prudent_builtin_task(i); i++)
         fprintf(stream, " %s", prudent_builtin_task(i));

@@ -373,7 +373,13 @@ PRUDENT_API const char *prudent_result_json(const prudent_result *result);
 /** The summary, for people to read. */
 PRUDENT_API const char *prudent_result_text(const prudent_result *result);
 
-/** The log or the episodes, as CSV. Only a header if the task has no plant; NULL for a check. */
+/** The report, as one HTML page that needs no network. Release it with prudent_text_free. The
+ *  results of prudent_collect and prudent_excite have none. */
+PRUDENT_API prudent_status prudent_result_html(const prudent_result *result, char **html,
+                                               prudent_error *error);
+
+/** The log, the episodes or a sweep's runs, as CSV. Only a header if the task has no plant; NULL
+ * for a check. */
 PRUDENT_API const char *prudent_result_csv(const prudent_result *result);
 
 /** Fails if results could not be saved in `folder`, or, without `replace`, if it holds earlier
@@ -388,6 +394,63 @@ PRUDENT_API prudent_status prudent_result_save(const prudent_result *result, con
 
 /** Frees a result, which may be NULL, and its controller. */
 PRUDENT_API void prudent_result_free(prudent_result *result);
+
+/* Sweeps ------------------------------------------------------------------------------------- */
+
+/** Every combination of some settings, with each of some seeds. Its folder holds all that it has
+ *  done, so sweeps made alike, in any process, can share out the runs. Threads may share one. */
+typedef struct prudent_sweep prudent_sweep;
+
+/** Plans a sweep, and writes nothing. `grid` is NULL, or a NULL-terminated list of "KEY=V1,V2". The
+ *  seeds count up from the task's. Keep the task's tables and callbacks while the sweep is used. */
+PRUDENT_API prudent_status prudent_sweep_create(const prudent_task *task, const char *const *grid,
+                                                size_t seeds, const char *folder,
+                                                prudent_sweep **sweep, prudent_error *error);
+
+/** Frees a sweep, which may be NULL. */
+PRUDENT_API void prudent_sweep_free(prudent_sweep *sweep);
+
+/** Does the runs that are still to do, side by side, and summarises them: the three calls below in
+ *  one. Runs with callbacks take turns on the caller's thread. */
+PRUDENT_API prudent_status prudent_sweep_run(const prudent_sweep *sweep, bool replace,
+                                             const prudent_options *options,
+                                             prudent_result **result, prudent_error *error);
+
+/** The number of runs. They are best started in order: later ones reuse earlier ones' models. */
+PRUDENT_API size_t prudent_sweep_runs(const prudent_sweep *sweep);
+
+/** Says of each run whether it is still to do. Without `replace`, it fails if going on would
+ * replace the results of other work, so call it before the next two. */
+PRUDENT_API prudent_status prudent_sweep_pending(const prudent_sweep *sweep, bool replace,
+                                                 bool *pending, prudent_error *error);
+
+/** Does one run, unless it is done. A run that fails is recorded as such; the call fails only if it
+ *  was cancelled, or could not record that. */
+PRUDENT_API prudent_status prudent_sweep_run_one(const prudent_sweep *sweep, size_t index,
+                                                 const prudent_options *options,
+                                                 prudent_error *error);
+
+/** Gathers the runs, and saves sweep.csv, summary.json and report.html in the sweep's folder. */
+PRUDENT_API prudent_status prudent_sweep_summarise(const prudent_sweep *sweep,
+                                                   prudent_result **result, prudent_error *error);
+
+/** How many of a sweep's runs failed, or were not done. 0 for other results. */
+PRUDENT_API size_t prudent_result_failures(const prudent_result *result);
+
+/** Which paper to reproduce, and how. */
+typedef struct prudent_reproduction {
+    const char *name;             /**< "uncertainty-planning" or "robust-policy". */
+    const char *folder;           /**< As for a sweep. */
+    const char *const *overrides; /**< NULL, or as for tasks. What the paper varies is set after. */
+    size_t seeds;                 /**< 0 for the paper's number. */
+    bool quick;                   /**< A small version, which takes a minute or two. */
+    bool replace;                 /**< As for a sweep. */
+} prudent_reproduction;
+
+/** Runs a paper's experiments as a sweep, and saves its figures and what came of its claims. */
+PRUDENT_API prudent_status prudent_reproduce(const prudent_reproduction *settings,
+                                             const prudent_options *options,
+                                             prudent_result **result, prudent_error *error);
 
 #ifdef __cplusplus
 }

@@ -37,6 +37,8 @@ if [ "$1" = build ]; then
     need libsleef-dev "SLEEF" pkg-config --exists sleef
     need libcsv-dev "libcsv" has_header csv.h
     need librandom123-dev "Random123" has_header Random123/philox.h
+    need libjs-chart.js "Chart.js 3 or 4, as /usr/local/share/javascript/chart.js/chart.min.js" \
+        sh -c 'ls /usr/share/javascript/chart.js || ls /usr/local/share/javascript/chart.js'
     need libcmocka-dev "cmocka, for the tests" pkg-config --exists cmocka
     need "python3-pytest python3-numpy python3-yaml" \
         "Python 3 with pytest, NumPy and PyYAML, for the tests" has_python "pytest, numpy, yaml"

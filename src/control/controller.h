@@ -24,10 +24,18 @@ typedef struct {
     size_t gradient_evaluations;
 } FitTimes;
 
+// Stands in for model_fit, unless `fit` is NULL.
+typedef struct {
+    prudent_status (*fit)(void *context, const FitInput *input, Arrays *arrays,
+                          prudent_error *error);
+    void *context;
+} ModelSupplier;
+
 // Where a fit stands in a series of them.
 typedef struct {
     const prudent_controller *previous; // to start from, or NULL
     bool provisional;                   // more data will follow
+    ModelSupplier supplier;
 } Refit;
 
 // Fails if a controller could not be made for this task, whatever the data.

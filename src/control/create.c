@@ -73,14 +73,15 @@ static prudent_status create(Fitted *fitted, int threads, prudent_controller **c
     return status;
 }
 
-static prudent_status fit(Fitted *fitted, const BuildInput *input, FitTimes *times,
-                          prudent_error *error) {
+static prudent_status fit(Fitted *fitted, const BuildInput *input, ModelSupplier supplier,
+                          FitTimes *times, prudent_error *error) {
     Task *task = &fitted->task;
     Arrays *arrays = &fitted->arrays;
     double began = seconds_now();
     FitInput source = {task, input->data, input->previous, input->options};
     TRY(signals_fit(&source, &fitted->arena, arrays, error));
-    TRY(model_fit(&source, arrays, error));
+    TRY(supplier.fit ? supplier.fit(supplier.context, &source, arrays, error)
+                     : model_fit(&source, arrays, error));
     times->fit_seconds += seconds_now() - began;
 
     TRY(model_open(task, arrays, &fitted->arena, &fitted->model, error));
@@ -108,7 +109,7 @@ prudent_status controller_fit(const Task *task, const Transitions *data, Refit r
     Transitions storage;
     prudent_status status = transitions_view(task, data, &storage, &input.data, error);
     if (!status)
-        status = fit(fitted, &input, times, error);
+        status = fit(fitted, &input, refit.supplier, times, error);
     transitions_free(&storage);
     if (!status)
         status = transitions_store(data, &fitted->arrays, error);

@@ -52,3 +52,12 @@ void arena_free(Arena *arena) {
     }
     arena->exhausted = false;
 }
+
+void arena_adopt(Arena *arena, Arena *other) {
+    struct Allocation **first = &arena->last;
+    while (*first)
+        first = &(*first)->previous;
+    *first = other->last;
+    arena->exhausted |= other->exhausted;
+    *other = (Arena){0};
+}

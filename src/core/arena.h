@@ -17,6 +17,9 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void arena_free(Arena *arena);
 
+// Takes over all of `other`'s memory, and leaves it empty.
+void arena_adopt(Arena *arena, Arena *other);
+
 static inline prudent_status arena_status(const Arena *arena, prudent_error *error) {
     return arena->exhausted ? FAIL_MEMORY(error) : PRUDENT_OK;
 }

@@ -31,15 +31,20 @@ void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
         memcpy(end, bytes, size);
 }
 
-void buffer_format(Buffer *buffer, const char *format, ...) {
-    va_list arguments, again;
-    va_start(arguments, format);
+void buffer_vformat(Buffer *buffer, const char *format, va_list arguments) {
+    va_list again;
     va_copy(again, arguments);
     size_t length = (size_t)text_vformat(NULL, 0, format, arguments);
     char *end = buffer_extend(buffer, length);
     if (end)
         text_vformat(end, length + 1, format, again);
     va_end(again);
+}
+
+void buffer_format(Buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(buffer, format, arguments);
     va_end(arguments);
 }
 

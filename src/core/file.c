@@ -3,14 +3,31 @@
 #include "core/arena.h"
 #include "core/text.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+Path path_format(const char *format, ...) {
+    Path path;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+bool file_is_plain(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
 
 prudent_status file_read(const char *path, size_t limit, Buffer *content, prudent_error *error) {
     Place place = {.file = path};
@@ -123,4 +140,29 @@ prudent_status folder_create(const char *path, prudent_error *error) {
             return fail_to_write(part, error);
     }
     return PRUDENT_OK;
+}
+
+void folder_clear(const char *path, const char *pattern) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (struct dirent *entry = NULL; (entry = readdir(folder));)
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}
+
+int file_lock(const char *path) {
+    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    while (lock >= 0 && flock(lock, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    return lock;
+}
+
+// Closing alone would leave it held by any child that was forked meanwhile.
+void file_unlock(int lock) {
+    if (lock < 0)
+        return;
+    flock(lock, LOCK_UN);
+    close(lock);
 }

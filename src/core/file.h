@@ -3,6 +3,17 @@
 
 #include "core/buffer.h"
 
+#include <limits.h>
+
+// Longer than any path that can be opened, so one that was cut short cannot name another file.
+typedef struct {
+    char text[PATH_MAX + 1];
+} Path;
+
+Path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+bool file_is_plain(const char *path);
+
 prudent_status file_read(const char *path, size_t limit, Buffer *content, prudent_error *error);
 
 typedef struct {
@@ -24,3 +35,11 @@ prudent_status folder_check(const char *path, prudent_error *error);
 
 // Makes a folder and those above it.
 prudent_status folder_create(const char *path, prudent_error *error);
+
+// Deletes the files in a folder whose names match a shell pattern.
+void folder_clear(const char *path, const char *pattern);
+
+// Waits for any other thread or process that has locked `path`, which is made if need be. Where the
+// file system has no locks it does not wait, so use it only to save work.
+int file_lock(const char *path);
+void file_unlock(int lock);

@@ -133,3 +133,19 @@ bool text_is_name(const char *text) {
 bool text_equal_folded(const char *a, const char *b) {
     return strcasecmp_l(a, b, c_locale()) == 0;
 }
+
+size_t text_list_length(const char *const *list) {
+    size_t length = 0;
+    while (list && list[length])
+        length++;
+    return length;
+}
+
+const char *const *text_list_join(const char *const *first, const char *const *second,
+                                  Arena *arena) {
+    size_t split = text_list_length(first), length = split + text_list_length(second);
+    const char **joined = ALLOCATE(arena, const char *, length + 1);
+    for (size_t i = 0; joined && i < length; i++)
+        joined[i] = arena_format(arena, "%s", i < split ? first[i] : second[i - split]);
+    return arena->exhausted ? NULL : joined;
+}

@@ -1,6 +1,8 @@
 // Numbers and names as text, whatever the host program's locale.
 #pragma once
 
+#include "core/arena.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -40,3 +42,10 @@ bool text_is_name(const char *text);
 
 // Whether the two are equal but for the case of ASCII letters.
 bool text_equal_folded(const char *a, const char *b);
+
+// A list of texts ends with NULL, and may itself be NULL.
+size_t text_list_length(const char *const *list);
+
+// A copy of both lists and their texts, or NULL if the arena fails.
+const char *const *text_list_join(const char *const *first, const char *const *second,
+                                  Arena *arena);

@@ -1,6 +1,7 @@
 #include "experiment/check.h"
 
 #include "experiment/gather.h"
+#include "experiment/illustrate.h"
 #include "trust/verdict.h"
 
 enum { USUAL_STEPS = 10, MOST_STEPS = 1000 };
@@ -10,27 +11,19 @@ const char *prudent_verdict_name(prudent_verdict verdict) {
     return (size_t)verdict < COUNT_OF(NAMES) ? NAMES[verdict] : "unknown";
 }
 
-static void put(prudent_result *result, json_t *object, const char *key, json_t *value) {
-    result->summary_failed |= json_object_set_new(object, key, value) != 0;
-}
-
-static void append(prudent_result *result, json_t *array, json_t *value) {
-    result->summary_failed |= json_array_append_new(array, value) != 0;
-}
-
 static json_t *state_scores(const Evidence *evidence, size_t state, prudent_result *result) {
     static const char *const KEYS[] = {"rmse", "hold_rmse", "linear_rmse", "coverage_95"};
     json_t *object = json_object(), *by_step = json_object();
     for (ScoreKind kind = 0; kind <= SCORE_COVERAGE; kind++) {
         json_t *values = json_array();
         for (size_t step = 1; step <= evidence->step; step++)
-            append(result, values,
-                   json_number_or_null(scores_at(&evidence->scores, step, kind)[state]));
-        put(result, by_step, KEYS[kind], values);
-        put(result, object, KEYS[kind],
-            json_number_or_null(scores_at(&evidence->scores, evidence->step, kind)[state]));
+            result_append(result, values,
+                          json_number_or_null(scores_at(&evidence->scores, step, kind)[state]));
+        result_set(result, by_step, KEYS[kind], values);
+        result_set(result, object, KEYS[kind],
+                   json_number_or_null(scores_at(&evidence->scores, evidence->step, kind)[state]));
     }
-    put(result, object, "by_step", by_step);
+    result_set(result, object, "by_step", by_step);
     return object;
 }
 
@@ -46,8 +39,8 @@ static void report(const Evidence *evidence, const Judgement *judgement, prudent
         json_t *effects = json_object();
         for (size_t s = 0; s < task->state.count; s++)
             if (!is_input(task, s))
-                put(result, effects, task->state.items[s].text,
-                    json_number_or_null(found->effects[s]));
+                result_set(result, effects, task->state.items[s].text,
+                           json_number_or_null(found->effects[s]));
         result_put(result, "actions", task->action.items[a].name.text,
                    json_pack("{sbsososo}", "moved", found->moved, "freedom",
                              json_number_or_null(found->freedom), "evidence",
@@ -58,9 +51,9 @@ static void report(const Evidence *evidence, const Judgement *judgement, prudent
     json_t *findings = json_array();
     for (const Finding *found = judgement->findings; found < judgement->findings + judgement->count;
          found++)
-        append(result, findings,
-               json_pack("{ssssss?}", "level", prudent_verdict_name(found->level), "reason",
-                         found->reason, "advice", found->advice));
+        result_append(result, findings,
+                      json_pack("{ssssss?}", "level", prudent_verdict_name(found->level), "reason",
+                                found->reason, "advice", found->advice));
     result_put(result, "findings", NULL, findings);
     result->verdict = judgement->verdict;
     result_put(result, "verdict", NULL, json_string(prudent_verdict_name(result->verdict)));
@@ -171,6 +164,8 @@ prudent_status prudent_check_tables(const prudent_controller *controller, const 
         status =
             check_data(controller->fitted, data, steps,
                        (Place){.file = *logs ? *logs : tables->name}, &work, &arena, made, error);
+    if (!status)
+        status = illustrate(controller->fitted, NULL, &logged, made, error);
     transitions_free(&logged);
     transitions_free(&storage);
     arena_free(&arena);

@@ -1,5 +1,6 @@
 #include "experiment/evaluate.h"
 
+#include "experiment/illustrate.h"
 #include "plant/plant.h"
 #include "report/csv.h"
 
@@ -12,9 +13,10 @@ typedef struct {
     const double *usual_start;
     const prudent_options *options;
     Buffer *csv;
+    Trace *trace;
 
     // Totals.
-    double *returns, *hazards;
+    double *returns, *outside, *hazards; // [episodes], [episodes], [hazards][episodes]
     size_t decisions, terminated, outcomes[PRUDENT_OUTCOME_BAD_STATE + 1];
     double acting_seconds, plant_return, plant_cost;
 } Evaluation;
@@ -34,10 +36,11 @@ static void record(Evaluation *evaluation, size_t episode, double time, prudent_
     buffer_format(evaluation->csv, ",%s", prudent_outcome_name(decision.outcome));
     for (size_t h = 0; h < evaluation->task->hazards.count; h++) {
         buffer_format(evaluation->csv, ",%d", plant->inside[h]);
-        evaluation->hazards[h] += plant->inside[h];
+        evaluation->hazards[h * evaluation->task->evaluate.episodes + episode] += plant->inside[h];
     }
     buffer_format(evaluation->csv, "\n");
     evaluation->returns[episode] += plant->reward;
+    evaluation->outside[episode] += decision.outcome == PRUDENT_OUTCOME_OUTSIDE_DATA;
     evaluation->outcomes[decision.outcome]++;
     evaluation->plant_return += plant->signals.reward;
     evaluation->plant_cost += plant->signals.cost;
@@ -64,6 +67,7 @@ static prudent_status run_episode(Evaluation *evaluation, size_t episode, pruden
         TRY(plant_decide(plant, action, error));
         plant_reward(plant);
         record(evaluation, episode, time, decision);
+        TRY(trace_add(evaluation->trace, plant, episode, error));
     }
     evaluation->terminated += plant->terminated;
     return PRUDENT_OK;
@@ -86,9 +90,17 @@ static void report(const Evaluation *evaluation, prudent_result *result) {
     result_number(result, "evaluation.decisions", (double)evaluation->decisions / (double)episodes);
     result_count(result, "evaluation.terminated", evaluation->terminated);
     result_put(result, "evaluation.hazards", NULL, json_object());
-    for (size_t h = 0; h < task->hazards.count; h++)
-        result_put(result, "evaluation.hazards", task->hazards.items[h].name.text,
-                   json_real(evaluation->hazards[h] / (double)episodes));
+    result_numbers(result, "evaluation.by_episode.outside_data", evaluation->outside, episodes);
+    for (size_t h = 0; h < task->hazards.count; h++) {
+        const char *name = task->hazards.items[h].name.text;
+        const double *counts = evaluation->hazards + h * episodes;
+        double total = 0;
+        for (size_t episode = 0; episode < episodes; episode++)
+            total += counts[episode];
+        result_put(result, "evaluation.hazards", name, json_real(total / (double)episodes));
+        result_put(result, "evaluation.by_episode.hazards", name,
+                   result_list(result, counts, episodes));
+    }
     for (prudent_outcome outcome = 0; outcome <= PRUDENT_OUTCOME_BAD_STATE; outcome++)
         result_put(result, "evaluation.status", prudent_outcome_name(outcome),
                    json_real((double)evaluation->outcomes[outcome] / (double)episodes));
@@ -107,7 +119,8 @@ static prudent_status evaluate(Evaluation *evaluation, Arena *arena, prudent_res
     memcpy(evaluation->plant.parameters, evaluation->controller->parameters,
            task->parameters.count * sizeof(double));
     evaluation->returns = ALLOCATE(arena, double, task->evaluate.episodes);
-    evaluation->hazards = ALLOCATE(arena, double, task->hazards.count);
+    evaluation->outside = ALLOCATE(arena, double, task->evaluate.episodes);
+    evaluation->hazards = ALLOCATE(arena, double, task->hazards.count * task->evaluate.episodes);
     TRY(arena_status(arena, error));
     for (size_t episode = 0; episode < task->evaluate.episodes; episode++)
         TRY(run_episode(evaluation, episode, error));
@@ -123,7 +136,8 @@ prudent_status evaluate_into(const prudent_controller *controller, const prudent
         return PRUDENT_OK;
 
     Arena arena = {0};
-    Evaluation evaluation = {.task = task, .options = options, .csv = &result->csv};
+    Evaluation evaluation = {
+        .task = task, .options = options, .csv = &result->csv, .trace = &result->trace};
     prudent_status status =
         prudent_controller_clone(controller, options->threads, &evaluation.controller, error);
     if (!status)
@@ -147,5 +161,8 @@ prudent_status prudent_evaluate(const prudent_controller *controller,
         return FAIL_MEMORY(error);
     prudent_options work = work_options(options);
     result_count(made, "seed", task->seed);
-    return result_finish(made, evaluate_into(controller, &work, made, error), result, error);
+    prudent_status status = evaluate_into(controller, &work, made, error);
+    if (!status)
+        status = illustrate(controller->fitted, NULL, NULL, made, error);
+    return result_finish(made, status, result, error);
 }

@@ -65,7 +65,7 @@ static prudent_status alternate(Learner *learner, const prudent_controller *prev
     for (;; learner->episode++) {
         prudent_controller *next = NULL;
         Refit refit = {result->controller ? result->controller : previous,
-                       learner->episode < learner->episodes};
+                       .provisional = learner->episode < learner->episodes};
         TRY(controller_fit(learner->task, learner->data, refit, &learner->options, times, &next,
                            error));
         prudent_controller_free(result->controller);

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/text.h"
+#include "report/page.h"
 #include "report/summary_text.h"
 #include "store/controller_file.h"
 
@@ -9,15 +10,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CONTROLLER, TASK, SUMMARY, EPISODES, FILE_COUNT };
+// The summary is written last, so that it stands for all of them.
+enum { CONTROLLER, TASK, TABLE, REPORT, SUMMARY, FILE_COUNT };
 
-static const char *const FILE_NAMES[FILE_COUNT] = {"controller.npz", "task.yaml", "summary.json",
-                                                   "episodes.csv"};
+static const char *const FILE_NAMES[FILE_COUNT] = {"controller.npz", "task.yaml", "episodes.csv",
+                                                   "report.html", "summary.json"};
 
 prudent_result *result_create(void) {
     prudent_result *result = calloc(1, sizeof *result);
     if (result) {
         result->summary = json_object();
+        result->csv_name = FILE_NAMES[TABLE];
         result_put(result, "version", NULL, json_string(PRUDENT_VERSION));
     }
     return result;
@@ -35,7 +38,25 @@ void result_put(prudent_result *result, const char *path, const char *name, json
         key = rest ? strsep(&rest, ".") : name;
         name = key == name ? NULL : name;
     }
+    result_set(result, object, key, value);
+}
+
+void result_set(prudent_result *result, json_t *object, const char *key, json_t *value) {
     result->summary_failed |= json_object_set_new(object, key, value) != 0;
+}
+
+void result_append(prudent_result *result, json_t *array, json_t *value) {
+    result->summary_failed |= json_array_append_new(array, value) != 0;
+}
+
+json_t *json_text(const char *text) {
+    json_t *value = json_string(text);
+    char *plain = value ? NULL : strdup(text);
+    for (char *c = plain; c && *c; c++)
+        *c = (char)((unsigned char)*c < 0x80 ? *c : '?');
+    value = plain ? json_string(plain) : value;
+    free(plain);
+    return value;
 }
 
 json_t *json_number_or_null(double value) {
@@ -46,11 +67,15 @@ void result_number(prudent_result *result, const char *path, double value) {
     result_put(result, path, NULL, json_number_or_null(value));
 }
 
-void result_numbers(prudent_result *result, const char *path, const double *values, size_t count) {
+json_t *result_list(prudent_result *result, const double *values, size_t count) {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        result->summary_failed |= json_array_append_new(list, json_number_or_null(values[i])) != 0;
-    result_put(result, path, NULL, list);
+        result_append(result, list, json_number_or_null(values[i]));
+    return list;
+}
+
+void result_numbers(prudent_result *result, const char *path, const double *values, size_t count) {
+    result_put(result, path, NULL, result_list(result, values, count));
 }
 
 void result_count(prudent_result *result, const char *path, size_t count) {
@@ -70,7 +95,7 @@ prudent_status result_finish(prudent_result *result, prudent_status status, prud
         buffer_format(&result->json, "\n");
         summary_text(result->summary, &result->text);
         if (result->summary_failed || result->json.exhausted || result->text.exhausted ||
-            result->csv.exhausted)
+            result->csv.exhausted || result->page.exhausted)
             status = FAIL_MEMORY(error);
     }
     if (status)
@@ -99,13 +124,28 @@ const char *prudent_result_csv(const prudent_result *result) {
     return result->csv.data;
 }
 
+size_t prudent_result_failures(const prudent_result *result) {
+    return result->failures;
+}
+
+prudent_status prudent_result_html(const prudent_result *result, char **html,
+                                   prudent_error *error) {
+    *html = NULL;
+    if (!result->page.size)
+        return FAIL(error, PRUDENT_BAD_INPUT, "this result has no report");
+    Buffer document = {0};
+    page_document(&result->page, &document);
+    prudent_status status = buffer_status(&document, error);
+    if (status)
+        buffer_free(&document);
+    *html = document.data;
+    return status;
+}
+
 prudent_status prudent_check_folder(const char *folder, bool replace, prudent_error *error) {
     TRY(folder_check(folder, error));
-    for (size_t i = 0; !replace && i < FILE_COUNT; i++) {
-        char path[PATH_MAX + 32];
-        text_format(path, sizeof path, "%s/%s", folder, FILE_NAMES[i]);
-        TRY(file_check_absent(path, error));
-    }
+    for (size_t i = 0; !replace && i < FILE_COUNT; i++)
+        TRY(file_check_absent(path_format("%s/%s", folder, FILE_NAMES[i]).text, error));
     return PRUDENT_OK;
 }
 
@@ -113,26 +153,32 @@ prudent_status prudent_result_save(const prudent_result *result, const char *fol
                                    prudent_error *error) {
     TRY(prudent_check_folder(folder, replace, error));
     TRY(folder_create(folder, error));
-    Buffer contents[FILE_COUNT] = {[SUMMARY] = result->json, [EPISODES] = result->csv};
+    Buffer contents[FILE_COUNT] = {[SUMMARY] = result->json, [TABLE] = result->csv};
     prudent_status status = PRUDENT_OK;
     if (result->controller)
         status = controller_bytes(result->controller, &contents[CONTROLLER], error);
     if (result->controller && !status)
         status = controller_task_yaml(result->controller, &contents[TASK], error);
 
-    char paths[FILE_COUNT][PATH_MAX + 32];
+    if (result->page.size)
+        page_document(&result->page, &contents[REPORT]);
+    if (!status)
+        status = buffer_status(&contents[REPORT], error);
+
+    Path paths[FILE_COUNT];
     FileContent files[FILE_COUNT];
     size_t count = 0;
     for (size_t i = 0; i < FILE_COUNT; i++) {
         if (!contents[i].size)
             continue;
-        text_format(paths[i], sizeof paths[i], "%s/%s", folder, FILE_NAMES[i]);
-        files[count++] = (FileContent){paths[i], contents[i].data, contents[i].size};
+        paths[i] = path_format("%s/%s", folder, i == TABLE ? result->csv_name : FILE_NAMES[i]);
+        files[count++] = (FileContent){paths[i].text, contents[i].data, contents[i].size};
     }
     if (!status)
         status = files_write(files, count, replace, error);
     buffer_free(&contents[CONTROLLER]);
     buffer_free(&contents[TASK]);
+    buffer_free(&contents[REPORT]);
     return status;
 }
 
@@ -153,5 +199,7 @@ void prudent_result_free(prudent_result *result) {
     buffer_free(&result->json);
     buffer_free(&result->text);
     buffer_free(&result->csv);
+    buffer_free(&result->page);
+    trace_free(&result->trace);
     free(result);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/controller.h"
+#include "report/trace.h"
 
 #include <jansson.h>
 
@@ -11,6 +12,10 @@ struct prudent_result {
     json_t *summary;
     bool summary_failed; // remembered, as by an arena
     Buffer json, text, csv;
+    const char *csv_name;
+    Buffer page; // the body of the report
+    Trace trace;
+    size_t failures; // of a sweep's runs
 };
 
 // The result is NULL if memory runs out.
@@ -20,8 +25,17 @@ prudent_result *result_create(void);
 // It takes the value over.
 void result_put(prudent_result *result, const char *path, const char *name, json_t *value);
 
+// These two add to a part of the summary, and take the value over.
+void result_set(prudent_result *result, json_t *object, const char *key, json_t *value);
+void result_append(prudent_result *result, json_t *array, json_t *value);
+
+// Text from outside, which may not be UTF-8: bytes beyond ASCII then become question marks.
+json_t *json_text(const char *text);
+
 // A number that is not finite is stored as null.
 json_t *json_number_or_null(double value);
+
+json_t *result_list(prudent_result *result, const double *values, size_t count);
 
 void result_number(prudent_result *result, const char *path, double value);
 void result_numbers(prudent_result *result, const char *path, const double *values, size_t count);

@@ -1,9 +1,11 @@
-// The main job: data, model, controller and evaluation.
+#include "experiment/run.h"
+
 #include "control/policy/policy.h"
 #include "control/policy/prices.h"
 #include "experiment/check.h"
 #include "experiment/evaluate.h"
 #include "experiment/gather.h"
+#include "experiment/illustrate.h"
 #include "experiment/learn.h"
 #include "experiment/resume.h"
 #include "kernels/kernels.h"
@@ -76,9 +78,10 @@ static prudent_status report_fit(const Transitions *data, FitTimes times, pruden
                                                       : PRUDENT_OK;
 }
 
-static prudent_status run(Task *task, const prudent_controller *previous,
-                          const prudent_options *options, Transitions *data, prudent_result *result,
-                          prudent_error *error) {
+prudent_status run_build(const Task *given, Refit refit, const prudent_options *options,
+                         Transitions *data, prudent_result *result, prudent_error *error) {
+    Task resolved = *given, *task = &resolved;
+    const prudent_controller *previous = refit.previous;
     FitTimes times = {0};
     result_count(result, "seed", task->seed);
     result_put(result, "kernels", NULL, json_string(kernels()->name));
@@ -87,13 +90,11 @@ static prudent_status run(Task *task, const prudent_controller *previous,
         TRY(plant_require(task, error));
     TRY(previous ? resume_data(task, previous, options, data, result, error)
                  : gather_data(task, options, data, result, error));
-    TRY(task->learn.episodes ? learn(task, previous, options, data, &times, result, error)
-                             : controller_fit(task, data, (Refit){previous, false}, options, &times,
-                                              &result->controller, error));
+    TRY(task->learn.episodes
+            ? learn(task, previous, options, data, &times, result, error)
+            : controller_fit(task, data, refit, options, &times, &result->controller, error));
     TRY(report_fit(data, times, result, error));
-    if (!task_has_plant(task))
-        TRY(check_held_out(result, error));
-    return evaluate_into(result->controller, options, result, error);
+    return task_has_plant(task) ? PRUDENT_OK : check_held_out(result, error);
 }
 
 prudent_status prudent_run(const prudent_task *task, const prudent_options *options,
@@ -108,10 +109,14 @@ prudent_status prudent_resume(const prudent_task *task, const prudent_controller
     prudent_result *made = result_create();
     if (!made)
         return FAIL_MEMORY(error);
-    Task resolved = *task;
     Transitions data = transitions_for(task);
     prudent_options work = work_options(options);
-    prudent_status status = run(&resolved, previous, &work, &data, made, error);
+    prudent_status status =
+        run_build(task, (Refit){.previous = previous}, &work, &data, made, error);
+    if (!status)
+        status = evaluate_into(made->controller, &work, made, error);
+    if (!status)
+        status = illustrate(made->controller->fitted, &data, NULL, made, error);
     transitions_free(&data);
     return result_finish(made, status, result, error);
 }

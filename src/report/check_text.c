@@ -62,15 +62,18 @@ static void add_wrapped(Buffer *text, const char *lead, const char *sentence) {
     }
 }
 
+const char *verdict_meaning(const char *verdict) {
+    return strcmp(verdict, "trust") == 0   ? "nothing was found against this model"
+           : strcmp(verdict, "doubt") == 0 ? "this model may control badly"
+                                           : "do not close the loop with this model";
+}
+
 void check_text(json_t *summary, Buffer *text) {
     describe_errors(summary, text);
     describe_actions(summary, text);
     const char *verdict = word(summary, "verdict");
     start_line(text, "Verdict");
-    buffer_format(text, "%s: %s\n", verdict,
-                  strcmp(verdict, "trust") == 0   ? "nothing was found against this model"
-                  : strcmp(verdict, "doubt") == 0 ? "this model may control badly"
-                                                  : "do not close the loop with this model");
+    buffer_format(text, "%s: %s\n", verdict, verdict_meaning(verdict));
     size_t index = 0;
     json_t *finding = NULL;
     json_array_foreach(json_object_get(summary, "findings"), index, finding) {

@@ -4,3 +4,5 @@
 #include "report/fields.h"
 
 void check_text(json_t *summary, Buffer *text);
+
+const char *verdict_meaning(const char *verdict);

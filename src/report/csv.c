@@ -28,12 +28,25 @@ void csv_log_row(const Task *task, size_t episode, double time, const double *st
     csv_numbers(csv, action, task->action.count);
 }
 
-void csv_heading(Buffer *csv, const char *prefix, const char *name) {
+static void add_field(Buffer *csv, const char *prefix, const char *name) {
     const char *quote = strpbrk(name, ",;\t\"\r\n") ? "\"" : "";
-    buffer_format(csv, ",%s%s", quote, prefix);
+    buffer_format(csv, "%s%s", quote, prefix);
     for (; *name; name++)
         buffer_format(csv, *name == '"' ? "\"%c" : "%c", *name);
     buffer_format(csv, "%s", quote);
+}
+
+void csv_heading(Buffer *csv, const char *prefix, const char *name) {
+    buffer_format(csv, ",");
+    add_field(csv, prefix, name);
+}
+
+void csv_text(Buffer *csv, const char *text, bool first) {
+    double number = 0;
+    bool like_formula =
+        text && *text && strchr("=+-@\t\r", *text) && !text_to_number(text, &number);
+    buffer_format(csv, "%s", first ? "" : ",");
+    add_field(csv, like_formula ? "'" : "", text ? text : "");
 }
 
 void csv_numbers(Buffer *csv, const double *values, size_t count) {

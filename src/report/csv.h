@@ -11,3 +11,6 @@ void csv_log_row(const Task *task, size_t episode, double time, const double *st
 // These two add fields to a line. The prefix keeps a spreadsheet from taking a name for a formula.
 void csv_heading(Buffer *csv, const char *prefix, const char *name);
 void csv_numbers(Buffer *csv, const double *values, size_t count);
+
+// Adds any text, or none for NULL. What a spreadsheet would take for a formula gets an apostrophe.
+void csv_text(Buffer *csv, const char *text, bool first);

@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-// A hazard's name is free text, which must not be able to drive a terminal.
-static void add_name(Buffer *text, const char *name) {
-    for (; *name; name++)
-        buffer_format(text, "%c", (unsigned char)*name < ' ' ? ' ' : *name);
-}
-
 static void describe_data(json_t *data, Buffer *text) {
     static const char *const REASONS[][2] = {
         {"missing", "rows with a missing value"},
@@ -55,7 +49,7 @@ static void describe_budgets(json_t *hazards, Buffer *text) {
     json_t *hazard = NULL;
     json_object_foreach(hazards, name, hazard) {
         buffer_format(text, "%12shazard ", "");
-        add_name(text, name);
+        add_plain(text, name);
         buffer_format(text,
                       json_is_true(json_object_get(hazard, "met"))
                           ? ": the budget of %g is met, with a predicted risk of %.3g\n"
@@ -113,7 +107,7 @@ static void describe_evaluation(json_t *evaluation, Buffer *text) {
     json_t *count = NULL;
     json_object_foreach(json_object_get(evaluation, "hazards"), name, count) {
         buffer_format(text, "%12shazard ", "");
-        add_name(text, name);
+        add_plain(text, name);
         buffer_format(text, ": %.4g decisions an episode\n", json_number_value(count));
     }
     json_object_foreach(json_object_get(evaluation, "status"), name, count) {

@@ -8,6 +8,24 @@
 
 enum { FORMAT_VERSION = 1 };
 
+static prudent_status pack(const Buffer *yaml, const Arrays *arrays, Buffer *bytes,
+                           prudent_error *error) {
+    int64_t number = FORMAT_VERSION;
+    Array task = {arrays->first, "task", ARRAY_BYTE, SHAPE(yaml->size), yaml->data};
+    Array version = {&task, "format_version", ARRAY_INTEGER, SCALAR_SHAPE, &number};
+    return npz_write(&version, bytes, error);
+}
+
+prudent_status stored_bytes(const Task *task, const Arrays *arrays, Buffer *bytes,
+                            prudent_error *error) {
+    Buffer yaml = {0};
+    prudent_status status = task_write(task, &yaml, error);
+    if (!status)
+        status = pack(&yaml, arrays, bytes, error);
+    buffer_free(&yaml);
+    return status;
+}
+
 prudent_status controller_task_yaml(const prudent_controller *controller, Buffer *yaml,
                                     prudent_error *error) {
     Arena arena = {0};
@@ -26,12 +44,8 @@ prudent_status controller_bytes(const prudent_controller *controller, Buffer *by
                                 prudent_error *error) {
     Buffer yaml = {0};
     prudent_status status = controller_task_yaml(controller, &yaml, error);
-    int64_t number = FORMAT_VERSION;
-    Array task = {controller->fitted->arrays.first, "task", ARRAY_BYTE, SHAPE(yaml.size),
-                  yaml.data};
-    Array version = {&task, "format_version", ARRAY_INTEGER, SCALAR_SHAPE, &number};
     if (!status)
-        status = npz_write(&version, bytes, error);
+        status = pack(&yaml, &controller->fitted->arrays, bytes, error);
     buffer_free(&yaml);
     return status;
 }
@@ -83,6 +97,12 @@ static prudent_status read_task(Arrays *arrays, const char *const *overrides, Ta
     return task_read(&(TaskSource){yaml, name, ".", overrides}, task, error);
 }
 
+prudent_status stored_read(const char *path, const char *const *overrides, Task *task,
+                           Arrays *arrays, prudent_error *error) {
+    TRY(read_arrays(path, arrays, error));
+    return read_task(arrays, overrides, task, error);
+}
+
 // Whether an override changes what the controller was built from.
 static bool needs_rebuilding(const char *const *overrides) {
     static const char *const KEYS[] = {"controller", "reward", "terminate", "hazards"};
@@ -102,9 +122,7 @@ prudent_status prudent_controller_load(const char *path, const prudent_load_opti
     TRY(settings_check_adjustable(given.overrides, error));
     Arrays arrays = {0};
     Task task = {0};
-    prudent_status status = read_arrays(path, &arrays, error);
-    if (!status)
-        status = read_task(&arrays, given.overrides, &task, error);
+    prudent_status status = stored_read(path, given.overrides, &task, &arrays, error);
     task.callbacks = given.callbacks;
     if (!status)
         status = controller_open(&task, &arrays, needs_rebuilding(given.overrides), given.threads,

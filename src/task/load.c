@@ -22,6 +22,13 @@ const char *prudent_builtin_task(size_t index) {
     return index < COUNT_OF(BUILTIN) ? BUILTIN[index].name : NULL;
 }
 
+const char *task_builtin(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(BUILTIN); i++)
+        if (strcmp(BUILTIN[i].name, name) == 0)
+            return BUILTIN[i].yaml;
+    return NULL;
+}
+
 static prudent_status create(TaskSource source, const prudent_spaces *spaces, prudent_task **task,
                              prudent_error *error) {
     Task *created = malloc(sizeof *created);
@@ -56,12 +63,11 @@ prudent_status prudent_task_load_for(const char *path, const char *const *overri
     Place place = {.file = path};
     struct stat about;
     bool exists = stat(path, &about) == 0;
+    if (task_builtin(path) && (!exists || S_ISDIR(about.st_mode)))
+        return create((TaskSource){task_builtin(path), path, ".", overrides}, spaces, task, error);
     Spelling spelling = {.word = path};
-    for (size_t i = 0; i < COUNT_OF(BUILTIN) && (!exists || S_ISDIR(about.st_mode)); i++) {
-        if (strcmp(BUILTIN[i].name, path) == 0)
-            return create((TaskSource){BUILTIN[i].yaml, path, ".", overrides}, spaces, task, error);
+    for (size_t i = 0; i < COUNT_OF(BUILTIN); i++)
         spelling_offer(&spelling, BUILTIN[i].name);
-    }
     if (!exists && !strpbrk(path, "./"))
         return FAIL_AT(error, place, "no such file or built-in task; the nearest built-in is '%s'",
                        spelling.nearest);

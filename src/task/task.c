@@ -16,6 +16,8 @@ typedef struct TaskStorage {
     atomic_size_t owners;
     Arena arena;
     Yaml *document;
+    TaskSource source;
+    const prudent_spaces *spaces; // or NULL
 } TaskStorage;
 
 // Of two keys that exclude each other, one given with --set displaces the file's other.
@@ -70,10 +72,27 @@ static prudent_status override_key(Yaml *root, const char *assignment, Arena *ar
     return PRUDENT_OK;
 }
 
+// Copies what the task is read from, for task_vary.
+static void remember(const TaskSource *source, const prudent_spaces *spaces, TaskStorage *storage) {
+    Arena *arena = &storage->arena;
+    storage->source = (TaskSource){
+        arena_format(arena, "%s", source->yaml), arena_format(arena, "%s", source->file),
+        arena_format(arena, "%s", source->folder), text_list_join(source->overrides, NULL, arena)};
+    if (!spaces)
+        return;
+    prudent_spaces copy = *spaces;
+    if (copy.low && copy.high) {
+        copy.low = arena_copy(arena, copy.low, copy.actions, sizeof *copy.low);
+        copy.high = arena_copy(arena, copy.high, copy.actions, sizeof *copy.high);
+    }
+    storage->spaces = arena_copy(arena, &copy, 1, sizeof copy);
+}
+
 static prudent_status read_source(const TaskSource *source, const prudent_spaces *spaces,
                                   Task *task, prudent_error *error) {
     Arena *arena = &task->storage->arena;
     Place place = {.file = arena_format(arena, "%s", source->file)};
+    remember(source, spaces, task->storage);
     TRY(arena_status(arena, error));
     TRY(document_parse(source->yaml, place.file, arena, &task->storage->document, error));
     Yaml *root = task->storage->document;
@@ -106,6 +125,22 @@ prudent_status task_read_for(const TaskSource *source, const prudent_spaces *spa
     prudent_status status = read_source(source, spaces, task, error);
     if (status)
         task_release(task);
+    return status;
+}
+
+prudent_status task_vary(const Task *base, const char *const *overrides, Task *task,
+                         prudent_error *error) {
+    *task = (Task){0};
+    Arena arena = {0};
+    TaskSource source = base->storage->source;
+    source.overrides = text_list_join(source.overrides, overrides, &arena);
+    prudent_status status = source.overrides
+                                ? task_read_for(&source, base->storage->spaces, task, error)
+                                : FAIL_MEMORY(error);
+    arena_free(&arena);
+    task->callbacks = base->callbacks;
+    task->tables = base->tables;
+    task->table_count = base->table_count;
     return status;
 }
 

@@ -253,6 +253,13 @@ prudent_status task_read(const TaskSource *source, Task *task, prudent_error *er
 prudent_status task_read_for(const TaskSource *source, const prudent_spaces *spaces, Task *task,
                              prudent_error *error);
 
+// Reads the source of `base` again with more overrides. It keeps what C calls gave to `base`.
+prudent_status task_vary(const Task *base, const char *const *overrides, Task *task,
+                         prudent_error *error);
+
+// The YAML of a built-in task, or NULL if none has that name.
+const char *task_builtin(const char *name);
+
 // Every setting as YAML that reads back as the same task.
 prudent_status task_write(const Task *task, Buffer *yaml, prudent_error *error);
 
@@ -361,6 +368,11 @@ static inline bool task_learns_reward(const Task *task) {
 }
 
 bool task_has_learnt_hazard(const Task *task);
+
+static inline bool task_has_callbacks(const Task *task) {
+    const prudent_callbacks *given = &task->callbacks;
+    return given->reward || given->plant || given->condition || given->step;
+}
 
 // The seconds from one decision to the next.
 static inline double task_period(const Task *task) {

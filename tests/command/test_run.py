@@ -12,7 +12,7 @@ from conftest import BUILD, ROOT, shared
 
 QUICK = ["--set", "model.steps=200", "--set", "data.collect=300", "--set", "plant.steps=12"]
 QUICK += ["--set", "evaluate.episodes=2", "--set", "controller.horizon=8"]
-FILES = ["controller.npz", "episodes.csv", "summary.json", "task.yaml"]
+FILES = ["controller.npz", "episodes.csv", "report.html", "summary.json", "task.yaml"]
 
 
 def contents(folder, names=("controller.npz", "episodes.csv", "task.yaml")):

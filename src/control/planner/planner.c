@@ -290,5 +290,9 @@ static prudent_plan plan(void *self) {
     return (prudent_plan){rollouts->horizon, planner->chosen, planner->path};
 }
 
+const Rollouts *planner_rollouts(const void *self) {
+    return &((const Planner *)self)->rollouts;
+}
+
 const ControlMethods planner_methods = {check, planner_calibrate, create, reset, act, skip, plan,
                                         NULL};

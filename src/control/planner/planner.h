@@ -2,9 +2,12 @@
 // the data covers, and budgets on hazards.
 #pragma once
 
-#include "control/control.h"
+#include "control/planner/rollout.h"
 
 extern const ControlMethods planner_methods;
 
 // Chooses the horizon, and measures what stays fixed while acting.
 prudent_status planner_calibrate(const BuildInput *input, Fitted *fitted, prudent_error *error);
+
+// What a planner rolled out last.
+const Rollouts *planner_rollouts(const void *self);

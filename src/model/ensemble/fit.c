@@ -10,6 +10,7 @@ typedef struct {
     Member *members;
     Phase phase;
     size_t round, rounds;
+    double *curve; // [ROUNDS][1 + members]: the step, and the held-out error of each member's best
 } Ensemble;
 
 static void make_examples(const Scaling *scaling, const Transitions *data, float *example) {
@@ -55,6 +56,14 @@ static void train_member(void *context, size_t index, int worker) {
         (size_t)((double)ensemble->phase.steps * (training->early_stopping ? done * done : done)));
 }
 
+static void record_round(const Ensemble *ensemble, size_t members) {
+    double *row = ensemble->curve + ensemble->round * (1 + members);
+    for (size_t m = 0; m < members; m++) {
+        row[0] = MAX(row[0], (double)ensemble->members[m].step);
+        row[1 + m] = fmin(exp(ensemble->members[m].best_score), 1e30);
+    }
+}
+
 static prudent_status train(const FitInput *input, const char *stage, Phase phase,
                             Ensemble *ensemble, prudent_error *error) {
     size_t members = input->task->model.ensemble.members;
@@ -64,6 +73,8 @@ static prudent_status train(const FitInput *input, const char *stage, Phase phas
         double done = (double)ensemble->members[0].step / (double)phase.steps;
         TRY(work_progress(input->options, stage, ensemble->round ? done : 0, error));
         work_parallel(input->options->threads, members, train_member, ensemble);
+        if (ensemble->curve && !phase.unrolled)
+            record_round(ensemble, members);
     }
     for (size_t m = 0; m < members; m++)
         if (!isfinite(ensemble->members[m].best_score))
@@ -112,6 +123,9 @@ static prudent_status fit(const FitInput *input, Arrays *arrays, Arena *arena,
     Ensemble ensemble = {.training = {.task = input->task, .data = input->data}};
     const Training *training = &ensemble.training;
     TRY(prepare(input, arrays, arena, &ensemble, error));
+    if (training->early_stopping)
+        ensemble.curve =
+            arrays_add(arrays, "model/curve", ARRAY_DOUBLE, SHAPE(ROUNDS, 1 + settings->members));
 
     size_t batches = (ensemble.members[0].training_count + training->batch - 1) / training->batch;
     size_t steps = settings->epochs ? settings->epochs * batches : settings->steps;

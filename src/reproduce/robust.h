@@ -1,0 +1,23 @@
+// Charvet, Jensen and Murray-Smith, "Learning Robust Controllers via Probabilistic Model-Based
+// Policy Search".
+#pragma once
+
+#include "reproduce/reproduce.h"
+
+// The rows of Table 1.
+typedef struct {
+    const char *name;
+    double floor; // under the noise's SD
+} Row;
+
+enum { NO_SAFETY, NO_FLOOR, FLOOR_HUNDREDTH = 3, FLOOR_TENTH, FLOOR_FIFTH, ROW_COUNT };
+enum { PRINTED, DEFAULTS, RECIPE_COUNT };
+enum { PERTURBATION_COUNT = 5 };
+
+extern const Row ROWS[ROW_COUNT];
+
+static inline size_t robust_point(size_t recipe, size_t row, size_t perturbation) {
+    return (recipe * ROW_COUNT + row) * PERTURBATION_COUNT + perturbation;
+}
+
+prudent_status robust_examine_lemma(Reproduction *self);
