@@ -15,6 +15,9 @@ static const struct {
     {'g', "grid", "KEY=V1,V2", "Try each of these values of a task key; repeatable"},
     {'N', "seeds", "N", "Run each setting with this many seeds, counting up from --seed"},
     {'Q', "quick", NULL, "Run a small version, in a minute or two"},
+    {'p', "prefix", "NAME",
+     "Start the files and every name in them with this (default: controller)"},
+    {'P', "precision", "TYPE", "Work in float or in double (default: double)"},
     {'s', "set", "KEY=VALUE", "Change a task key, such as controller.beta=0; repeatable"},
     {'S', "seed", "N", "Decide every random draw"},
     {'t', "threads", "N", "Use this many; results do not depend on it (default: every core)"},
@@ -68,6 +71,12 @@ static int apply_flag(const Command *command, int letter, const char *word, Pars
     case 'N': return read_count("seeds", &arguments->seeds);
     case 'g': arguments->grid[parsed->grid_count++] = optarg; break;
     case 'Q': arguments->quick = true; break;
+    case 'p': arguments->prefix = optarg; break;
+    case 'P':
+        arguments->single_precision = strcmp(optarg, "float") == 0;
+        if (!arguments->single_precision && strcmp(optarg, "double") != 0)
+            return report_usage("--precision needs float or double, not '%s'", optarg);
+        break;
     case 'x': arguments->excite = true; break;
     case 1:
         if (arguments->subject)

@@ -9,8 +9,8 @@ typedef struct {
     const char *subject;                    // the task or the controller
     const char **overrides, **logs, **grid; // each ends with NULL
     size_t steps, seeds;
-    const char *out, *resume;
-    bool json, quiet, force, quick, excite;
+    const char *out, *resume, *prefix;
+    bool json, quiet, force, quick, excite, single_precision;
     prudent_options options;
 } Arguments;
 
@@ -28,6 +28,7 @@ int command_check(const Arguments *arguments);
 int command_init(const Arguments *arguments);
 int command_sweep(const Arguments *arguments);
 int command_reproduce(const Arguments *arguments);
+int command_export(const Arguments *arguments);
 int command_act(const Arguments *arguments);
 
 // Reads the words after the command's name, and runs it.

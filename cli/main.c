@@ -39,6 +39,12 @@ static const Command COMMANDS[] = {
     {"reproduce", "NAME", "Run a paper's experiments, and draw its figures and tables",
      "NAME is uncertainty-planning or robust-policy. It is a sweep, and goes on as one does.",
      "QNsStojqf", command_reproduce},
+    {"export", "CONTROLLER", "Write the controller as C99 that needs only libm",
+     "It writes PREFIX.h, PREFIX.c and selftest.c into --out DIR. A planner is first copied into "
+     "a\n"
+     "small network; if that is clearly worse or less safe, nothing is written and the status is "
+     "1.",
+     "pPsStojqf", command_export},
 };
 
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };

@@ -33,3 +33,13 @@ static const char CHART_LIBRARY[] = @chart_library@;
 static const char PLOT_SCRIPT[] = @plot_script@;
 static const char PAGE_STYLE[] = @page_style@;
 ]])
+
+# What `prudent export` fills in.
+foreach(name header source selftest)
+  read_literal(${PROJECT_SOURCE_DIR}/src/export/templates/${name}.in ${name}_template)
+endforeach()
+file(CONFIGURE OUTPUT generated/export_templates.inc @ONLY CONTENT [[
+static const char HEADER_TEMPLATE[] = @header_template@;
+static const char SOURCE_TEMPLATE[] = @source_template@;
+static const char SELFTEST_TEMPLATE[] = @selftest_template@;
+]])

@@ -6,7 +6,7 @@ if(NOT TARGET prudent::prudent)
   find_package(prudent REQUIRED)
 endif()
 
-foreach(example control_loop callbacks)
+foreach(example control_loop callbacks fixed_rate)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE prudent::prudent m)
 endforeach()

@@ -350,6 +350,21 @@ PRUDENT_API prudent_status prudent_check_tables(const prudent_controller *contro
                                                 size_t steps, const prudent_options *options,
                                                 prudent_result **result, prudent_error *error);
 
+/** How a controller is exported. NULL means all fields zero. */
+typedef struct prudent_export_options {
+    const char *prefix;    /**< Of the files and of every name in them; NULL is "controller". */
+    bool single_precision; /**< The code works in floats, and not in doubles. */
+    bool replace;          /**< Otherwise files that exist are an error. */
+} prudent_export_options;
+
+/** Writes PREFIX.h, PREFIX.c and selftest.c into `folder`: C99 that needs only libm. A planner, or
+ *  a policy with a `delay`, is first copied into a network. If the copy is clearly worse or less
+ *  safe, the call fails and writes nothing. The result holds only a summary. */
+PRUDENT_API prudent_status prudent_export(const prudent_controller *controller, const char *folder,
+                                          const prudent_export_options *how,
+                                          const prudent_options *options, prudent_result **result,
+                                          prudent_error *error);
+
 /** Whether to close the loop with a model. */
 typedef enum prudent_verdict {
     PRUDENT_VERDICT_NONE = 0, /**< It was not judged. */

@@ -122,6 +122,14 @@ prudent_status prudent_controller_set(prudent_controller *controller, const char
     return PRUDENT_OK;
 }
 
+bool controller_varies(const prudent_controller *controller, size_t parameter) {
+    const Fitted *fitted = controller->fitted;
+    const Parameter *range = &fitted->task.parameters.items[parameter];
+    bool (*suits)(const Fitted *, size_t, double) = controller->methods->suits;
+    return range->min < range->max && (!suits || (suits(fitted, parameter, range->min) &&
+                                                  suits(fitted, parameter, range->max)));
+}
+
 size_t prudent_controller_states(const prudent_controller *controller) {
     return observed_count(&controller->fitted->task);
 }

@@ -3,6 +3,7 @@
 
 #include "control/control.h"
 #include "control/lookahead.h"
+#include "kernels/matrix.h"
 
 struct prudent_controller {
     Fitted *fitted;
@@ -48,6 +49,12 @@ prudent_status controller_fit(const Task *task, const Transitions *data, Refit r
 
 // The stored transitions, as the model sees them. Free them whatever the result.
 prudent_status fitted_data(const Fitted *fitted, Transitions *data, prudent_error *error);
+
+// The same as they were stored, with a row of the formulas' slots for each. There is at least one.
+prudent_status fitted_logged(const Fitted *fitted, Matrix *rows, prudent_error *error);
+
+// Whether a parameter has a range, over all of which the controller can follow it.
+bool controller_varies(const prudent_controller *controller, size_t parameter);
 
 // Opens stored arrays, which it takes over whether or not it succeeds. With `rebuild`, only the
 // model is kept, and the controller is built again from the task.

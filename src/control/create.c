@@ -135,6 +135,17 @@ prudent_status fitted_data(const Fitted *fitted, Transitions *data, prudent_erro
     return status;
 }
 
+prudent_status fitted_logged(const Fitted *fitted, Matrix *rows, prudent_error *error) {
+    const Array *stored = NULL;
+    size_t slots = extra_slot(&fitted->task);
+    TRY(arrays_get(&fitted->arrays, "data/transitions", ARRAY_DOUBLE, SHAPE(ANY_SIZE, slots),
+                   &stored, error));
+    *rows = matrix_of(stored->data, stored->shape.size[0], slots);
+    if (!rows->rows)
+        return FAIL_AT(error, (Place){.file = fitted->arrays.file}, "it holds no transitions");
+    return PRUDENT_OK;
+}
+
 static prudent_status reopen(Fitted *fitted, bool rebuild, int threads, prudent_error *error) {
     const Task *task = &fitted->task;
     TRY(controller_check(task, error));

@@ -24,6 +24,7 @@ typedef enum {
     RANDOM_LEARN,
     RANDOM_EXCITE,
     RANDOM_SIGNALS,
+    RANDOM_EXPORT,
 } Purpose;
 
 // The key below `key` for one purpose and index. A seed is the topmost key.

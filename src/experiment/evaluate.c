@@ -1,6 +1,7 @@
 #include "experiment/evaluate.h"
 
 #include "experiment/illustrate.h"
+#include "experiment/latency.h"
 #include "plant/plant.h"
 #include "report/csv.h"
 
@@ -18,7 +19,8 @@ typedef struct {
     // Totals.
     double *returns, *outside, *hazards; // [episodes], [episodes], [hazards][episodes]
     size_t decisions, terminated, outcomes[PRUDENT_OUTCOME_BAD_STATE + 1];
-    double acting_seconds, plant_return, plant_cost;
+    double plant_return, plant_cost;
+    Latency latency;
 } Evaluation;
 
 static void write_header(const Task *task, Buffer *csv) {
@@ -60,10 +62,9 @@ static prudent_status run_episode(Evaluation *evaluation, size_t episode, pruden
         double done = (double)episode + (double)plant->steps / (double)task->plant.steps;
         TRY(work_progress(evaluation->options, "evaluating", done / (double)task->evaluate.episodes,
                           error));
-        double action[MAX_ACTIONS], time = (double)plant->steps * task->dt, began = seconds_now();
+        double action[MAX_ACTIONS], time = (double)plant->steps * task->dt;
         prudent_decision decision =
-            prudent_controller_act(evaluation->controller, plant->seen_next, action);
-        evaluation->acting_seconds += seconds_now() - began;
+            latency_act(&evaluation->latency, evaluation->controller, plant->seen_next, action);
         TRY(plant_decide(plant, action, error));
         plant_reward(plant);
         record(evaluation, episode, time, decision);
@@ -105,16 +106,15 @@ static void report(const Evaluation *evaluation, prudent_result *result) {
         result_put(result, "evaluation.status", prudent_outcome_name(outcome),
                    json_real((double)evaluation->outcomes[outcome] / (double)episodes));
     result_number(result, "evaluation.action_seconds",
-                  evaluation->acting_seconds / (double)evaluation->decisions);
+                  evaluation->latency.total / (double)evaluation->decisions);
 }
 
 static prudent_status evaluate(Evaluation *evaluation, Arena *arena, prudent_result *result,
                                prudent_error *error) {
     const Task *task = evaluation->task;
-    const Array *logged = NULL;
-    TRY(arrays_get(&evaluation->controller->fitted->arrays, "data/transitions", ARRAY_DOUBLE,
-                   SHAPE(ANY_SIZE, extra_slot(task)), &logged, error));
-    evaluation->usual_start = logged->shape.size[0] ? logged->data : NULL;
+    Matrix logged;
+    TRY(fitted_logged(evaluation->controller->fitted, &logged, error));
+    evaluation->usual_start = logged.at;
     TRY(plant_open(task, arena, &evaluation->plant, error));
     memcpy(evaluation->plant.parameters, evaluation->controller->parameters,
            task->parameters.count * sizeof(double));
@@ -125,15 +125,17 @@ static prudent_status evaluate(Evaluation *evaluation, Arena *arena, prudent_res
     for (size_t episode = 0; episode < task->evaluate.episodes; episode++)
         TRY(run_episode(evaluation, episode, error));
     report(evaluation, result);
-    return PRUDENT_OK;
+    return latency_report(&evaluation->latency, task, result, error);
 }
 
 prudent_status evaluate_into(const prudent_controller *controller, const prudent_options *options,
                              prudent_result *result, prudent_error *error) {
     const Task *task = &controller->fitted->task;
     write_header(task, &result->csv);
-    if (!task_has_plant(task) || !task->evaluate.episodes)
+    if (!task->evaluate.episodes)
         return PRUDENT_OK;
+    if (!task_has_plant(task))
+        return latency_replay(controller, options, result, error);
 
     Arena arena = {0};
     Evaluation evaluation = {
@@ -143,6 +145,7 @@ prudent_status evaluate_into(const prudent_controller *controller, const prudent
     if (!status)
         status = evaluate(&evaluation, &arena, result, error);
     prudent_controller_free(evaluation.controller);
+    buffer_free(&evaluation.latency.seconds);
     arena_free(&arena);
     return status;
 }

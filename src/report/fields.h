@@ -32,7 +32,7 @@ static inline json_t *field(json_t *object, const char *path) {
 // Whether a key of a summary, with its dots, differs each time that a run is repeated.
 static inline bool summary_is_timing(const char *key) {
     static const char *const TIMES[] = {"model.fit_seconds", "controller.search_seconds",
-                                        "evaluation.action_seconds", "evaluation.latency"};
+                                        "evaluation.action_seconds", "latency"};
     for (size_t i = 0; i < sizeof TIMES / sizeof *TIMES; i++)
         if (strncmp(key, TIMES[i], strlen(TIMES[i])) == 0)
             return true;

@@ -3,6 +3,7 @@
 #include "core/numeric.h"
 #include "report/check_text.h"
 #include "report/fields.h"
+#include "report/rig_text.h"
 
 #include <string.h>
 
@@ -98,11 +99,9 @@ static void describe_controller(json_t *controller, Buffer *text) {
 
 static void describe_evaluation(json_t *evaluation, Buffer *text) {
     start_line(text, "Evaluation");
-    buffer_format(text,
-                  "return %.5g (SD %.3g) over %.0f episodes of %.4g decisions; %.3g ms an action\n",
+    buffer_format(text, "return %.5g (SD %.3g) over %.0f episodes of %.4g decisions\n",
                   number(evaluation, "return"), number(evaluation, "return_sd"),
-                  number(evaluation, "episodes"), number(evaluation, "decisions"),
-                  1e3 * number(evaluation, "action_seconds"));
+                  number(evaluation, "episodes"), number(evaluation, "decisions"));
     const char *name = NULL;
     json_t *count = NULL;
     json_object_foreach(json_object_get(evaluation, "hazards"), name, count) {
@@ -132,6 +131,8 @@ void summary_text(json_t *summary, Buffer *text) {
                  {"model", describe_model},
                  {"controller", describe_controller},
                  {"evaluation", describe_evaluation},
+                 {"latency", describe_latency},
+                 {"export", describe_export},
                  {"excitation", describe_excitation}};
     for (size_t i = 0; i < COUNT_OF(PARTS); i++)
         if (json_object_get(summary, PARTS[i].key))

@@ -1,6 +1,7 @@
 #include "task/calls.h"
 
 #include <math.h>
+#include <omp.h>
 
 static Formula formula_of(const FormulaNode *nodes, size_t count, Arena *arena) {
     nodes = arena_copy(arena, nodes, count, sizeof *nodes);
@@ -58,8 +59,12 @@ static void call_back(const FormulaCall *call, const double *const *inputs,
     const prudent_callbacks *callbacks = &self->task->callbacks;
     prudent_batch batch =
         task_batch(self->task, inputs + call->first_slot, NULL, parameters, count);
+    if (omp_in_parallel()) {
 #pragma omp critical(prudent_reward)
-    callbacks->condition(callbacks->user, self->hazard, &batch, depth);
+        callbacks->condition(callbacks->user, self->hazard, &batch, depth);
+    } else {
+        callbacks->condition(callbacks->user, self->hazard, &batch, depth);
+    }
 
     // An answer that is no number must not pass for safety.
     for (size_t i = 0; i < count; i++)

@@ -53,7 +53,7 @@ const Setting SETTINGS[] = {
              "controller plans for it, and a plant of formulas has it."},
     {"seed", SETTING_COUNT, AT(seed), .fallback = "0", .max = 0x1p53, .adjustable = true,
      .help = "Decides every random draw. `--seed` sets it."},
-    {"parameters", SETTING_NAMED, AT(parameters), .item_size = sizeof(Parameter), .max = 256,
+    {"parameters", SETTING_NAMED, AT(parameters), .item_size = sizeof(Parameter), .max = MAX_PARAMETERS,
      .adjustable = true},
     {"parameters.NAME", SETTING_SECTION, .required = true, .shorthand = "value", .terse = true,
      .help = "A number for formulas, which can be changed while the controller runs; or a map."},

@@ -294,5 +294,11 @@ const Rollouts *planner_rollouts(const void *self) {
     return &((const Planner *)self)->rollouts;
 }
 
+void planner_keep_clear(void *self, double share) {
+    Rollouts *rollouts = &((Planner *)self)->rollouts;
+    for (size_t s = 0; s < rollouts->model->states; s++)
+        rollouts->limits.padding[s] += share * rollouts->coverage->axes[s].span;
+}
+
 const ControlMethods planner_methods = {check, planner_calibrate, create, reset, act, skip, plan,
                                         NULL};

@@ -11,3 +11,6 @@ prudent_status planner_calibrate(const BuildInput *input, Fitted *fitted, pruden
 
 // What a planner rolled out last.
 const Rollouts *planner_rollouts(const void *self);
+
+// Makes a planner allow for a further error of this share of each state's range, near hazards.
+void planner_keep_clear(void *self, double share);

@@ -35,9 +35,8 @@ prudent_status policy_outlook(const Task *task, const Arrays *arrays, const doub
     return arrays_doubles(arrays, "controller/multipliers", SHAPE(1, risks), multipliers, error);
 }
 
-// A policy cannot plan again, so one that is expected to break a budget says so at every decision.
-static prudent_status read_outcome(const Fitted *fitted, prudent_outcome *outcome,
-                                   prudent_error *error) {
+prudent_status policy_outcome(const Fitted *fitted, prudent_outcome *outcome,
+                              prudent_error *error) {
     const Task *task = &fitted->task;
     const double *values = NULL, *multipliers = NULL;
     TRY(policy_outlook(task, &fitted->arrays, &values, &multipliers, error));
@@ -64,7 +63,7 @@ static prudent_status create(const Fitted *fitted, int threads, Arena *arena, vo
     TRY(arena_status(arena, error));
     for (size_t a = 0; a < task->action.count; a++)
         fitted_action_range(fitted, a, &policy.low[a], &policy.high[a]);
-    TRY(read_outcome(fitted, &policy.outcome, error));
+    TRY(policy_outcome(fitted, &policy.outcome, error));
     TRY(law_read(&fitted->arrays, &policy.law, error));
     TRY(arrays_doubles(&fitted->arrays, "controller/usual_variance", SHAPE(task->state.count),
                        &policy.usual_variance, error));

@@ -16,3 +16,6 @@ prudent_status policy_build(const BuildInput *input, Fitted *fitted, prudent_err
 // budget; and the multipliers of those hazards.
 prudent_status policy_outlook(const Task *task, const Arrays *arrays, const double **values,
                               const double **multipliers, prudent_error *error);
+
+// A policy cannot plan again, so one that is expected to break a budget says so at every decision.
+prudent_status policy_outcome(const Fitted *fitted, prudent_outcome *outcome, prudent_error *error);

@@ -42,9 +42,7 @@ prudent_status coverage_open(const Task *task, const Arrays *arrays, Coverage *c
 
 VECTORISED void coverage_locate(const Coverage *coverage, size_t axis, const double *values,
                                 size_t count, double *restrict coordinates) {
-    // An axis that never moved has no span, and any real difference is far outside.
-    double centre = coverage->axes[axis].centre, span = coverage->axes[axis].span;
-    double scale = 1 / (span > 0 ? span : 1e-6 * fabs(centre) + 1e-100);
+    double centre = coverage->axes[axis].centre, scale = coverage_scale(&coverage->axes[axis]);
     if (axis < coverage->states && coverage->is_angle[axis])
         for (size_t i = 0; i < count; i++)
             coordinates[i] = 0.5 + wrap_angle(values[i] - centre) * scale;
@@ -57,7 +55,7 @@ bool coverage_contains(const Coverage *coverage, const double *state) {
     double coordinates[MAX_STATES];
     for (size_t s = 0; s < coverage->states; s++) {
         coverage_locate(coverage, s, &state[s], 1, &coordinates[s]);
-        if (!(fabs(coordinates[s] - 0.5) <= 0.5 + coverage->axes[s].margin / 3))
+        if (!(fabs(coordinates[s] - 0.5) <= coverage_reach(&coverage->axes[s])))
             return false;
     }
     for (size_t i = 0; i < coverage->field_count; i++)

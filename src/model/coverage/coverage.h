@@ -13,6 +13,16 @@ typedef struct {
     double centre, span, mean, sd, margin;
 } Axis;
 
+// An axis that never moved has no span, and any real difference is far outside.
+static inline double coverage_scale(const Axis *axis) {
+    return 1 / (axis->span > 0 ? axis->span : 1e-6 * fabs(axis->centre) + 1e-100);
+}
+
+// A state whose coordinate is further than this from 0.5 is reported as outside the data.
+static inline double coverage_reach(const Axis *axis) {
+    return 0.5 + axis->margin / 3;
+}
+
 enum { MAX_FIELDS_KEPT = 8 };
 
 typedef struct {

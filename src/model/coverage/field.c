@@ -11,10 +11,6 @@ enum { MOST_TURNS = 10, SHORTEST_STRETCH = 50 };
 // In cells. A ball is more than chance above CHANCE times the mean distance between the halves.
 static const float SMALLEST_BALL = 2.5F, CHANCE = 4;
 
-static double cells_in_range(size_t rank) {
-    return (double)(grid_side(rank) - 1) / (1 + 2 * FIELD_BORDER);
-}
-
 // The cell nearest a point. On a periodic axis the digits of `image` in base 3 pick a copy one turn
 // away. SIZE_MAX if there is no such cell.
 static size_t cell_of(const Cloud *cloud, const Field *field, size_t point, size_t image) {
@@ -23,7 +19,7 @@ static size_t cell_of(const Cloud *cloud, const Field *field, size_t point, size
         size_t axis = field->axis[d];
         double turn = image % 3 == 2 ? -1 : (double)(image % 3);
         double at = (cloud->coordinates[axis * cloud->count + point] + turn + FIELD_BORDER) *
-                        cells_in_range(field->rank) +
+                        field_cells_in_range(field->rank) +
                     0.5;
         if ((turn != 0 && !cloud->periodic[axis]) || at < 0 || at >= (double)side)
             return SIZE_MAX;
@@ -58,7 +54,7 @@ static bool survey(const Cloud *cloud, const Field *field, float *nearest, float
     size_t size = grid_size(field->rank);
     measure(cloud, field, 0, nearest, spare);
     measure(cloud, field, 1, radius, spare);
-    double total = 0, occupied = 0, largest = FIELD_BORDER * cells_in_range(field->rank) - 1;
+    double total = 0, occupied = 0, largest = FIELD_BORDER * field_cells_in_range(field->rank) - 1;
     for (size_t i = 0; i < size; i++) {
         float farther = MAX(nearest[i], radius[i]);
         nearest[i] = sqrtf(MIN(nearest[i], radius[i]));
@@ -67,7 +63,7 @@ static bool survey(const Cloud *cloud, const Field *field, float *nearest, float
         total += radius[i];
         occupied += weight[i];
     }
-    float fade = expf(-1 / (float)MAX(cells_in_range(field->rank) / 32, total / occupied));
+    float fade = expf(-1 / (float)MAX(field_cells_in_range(field->rank) / 32, total / occupied));
     grid_blur(field->rank, fade, radius, spare);
     grid_blur(field->rank, fade, weight, spare);
     for (size_t i = 0; i < size; i++)
@@ -78,7 +74,7 @@ static bool survey(const Cloud *cloud, const Field *field, float *nearest, float
 bool field_build(const Cloud *cloud, Field *field, float *scratch) {
     size_t rank = field->rank, size = grid_size(rank);
     float *nearest = scratch, *radius = nearest + size, *grid = radius + size, *spare = grid + size;
-    float *cells = field->cells, per_range = (float)cells_in_range(rank), padding = 0;
+    float *cells = field->cells, per_range = (float)field_cells_in_range(rank), padding = 0;
     if (!survey(cloud, field, nearest, radius, grid, spare))
         return false;
     for (size_t d = 0; d < rank; d++)
@@ -114,7 +110,7 @@ bool field_build(const Cloud *cloud, Field *field, float *scratch) {
 
 // In cells. Beyond the grid it is the range that steers back. NaN ends up at 0.
 static inline double position_of(double coordinate, size_t rank) {
-    double at = (coordinate + FIELD_BORDER) * cells_in_range(rank);
+    double at = (coordinate + FIELD_BORDER) * field_cells_in_range(rank);
     return at > 0 ? MIN(at, (double)grid_side(rank) - 1.001) : 0;
 }
 
@@ -129,7 +125,7 @@ bool field_excludes(const Field *field, const double *coordinates, size_t stride
 static inline void add_with_rank(const Field *field, const double *coordinates, size_t stride,
                                  size_t count, double *sums, size_t rank) {
     size_t side = grid_side(rank);
-    double deep = -2 / cells_in_range(rank);
+    double deep = -2 / field_cells_in_range(rank);
     for (size_t i = 0; i < count; i++) {
         double share[3];
         size_t first = 0;

@@ -14,6 +14,10 @@
 // Coordinates are 0 to 1 over the data's range, and the grid reaches this much further each way.
 #define FIELD_BORDER 0.25
 
+static inline double field_cells_in_range(size_t rank) {
+    return (double)(grid_side(rank) - 1) / (1 + 2 * FIELD_BORDER);
+}
+
 typedef struct {
     size_t rank, axis[3]; // the states that it is over
     float *cells;         // the distance, in ranges, from where plans may go; below 0 in there

@@ -1,0 +1,23 @@
+// Whether a copy is clearly worse, or less safe, than the controller that it was made from.
+#pragma once
+
+#include "export/episodes.h"
+
+// The same episodes under each Driver. Resting and acting at random show how much is at stake.
+typedef struct {
+    const Task *task;
+    size_t episodes;
+    Tally *tallies[DRIVER_RANDOM + 1];
+} Comparison;
+
+Comparison comparison_allocate(const Task *task, size_t episodes, Arena *arena);
+
+// The means over one driver's episodes.
+Tally comparison_mean(const Comparison *comparison, Driver driver);
+
+// The mean of the copy's return less the original's, with decisions lost to `terminate` charged
+// for as a planner would.
+double comparison_gain(const Comparison *comparison);
+
+// Fails, with the figures of both, if the copy should not be used.
+prudent_status comparison_judge(const Comparison *comparison, prudent_error *error);

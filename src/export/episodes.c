@@ -1,0 +1,170 @@
+#include "export/episodes.h"
+
+#include "control/planner/planner.h"
+
+#include <string.h>
+
+typedef struct Seat {
+    World world;
+    prudent_controller *players[2]; // by Driver
+    size_t failed;                  // the first episode that did, or SIZE_MAX
+    prudent_error error;
+} Seat;
+
+prudent_status stage_open(const Student *student, bool on_plant, double clearance,
+                          const prudent_options *options, Arena *arena, Stage *stage,
+                          prudent_error *error) {
+    const prudent_controller *original = student->original;
+    int threads = MIN(options->threads, STAGE_BATCH);
+    *stage = (Stage){student, options, ALLOCATE(arena, Seat, (size_t)threads), threads};
+    TRY(arena_status(arena, error));
+    for (Seat *seat = stage->seats; seat < stage->seats + threads; seat++) {
+        TRY(world_open(original->fitted, on_plant, arena, &seat->world, error));
+        TRY(student_controller(NULL, original, &seat->players[DRIVER_ORIGINAL], error));
+        TRY(student_controller(student, original, &seat->players[DRIVER_COPY], error));
+        if (original->methods == &planner_methods)
+            planner_keep_clear(seat->players[DRIVER_ORIGINAL]->self, clearance);
+    }
+    return PRUDENT_OK;
+}
+
+void stage_close(Stage *stage) {
+    for (int i = 0; stage->seats && i < stage->threads; i++) {
+        prudent_controller_free(stage->seats[i].players[DRIVER_ORIGINAL]);
+        prudent_controller_free(stage->seats[i].players[DRIVER_COPY]);
+    }
+}
+
+static void draw_action(const Student *student, Random *random, double *action) {
+    for (size_t a = 0; a < student->task->action.count; a++)
+        action[a] = student->low[a] + (student->high[a] - student->low[a]) * random_uniform(random);
+}
+
+// A tenth of the draws lie at each end of a range, where a network is otherwise at its worst.
+static void draw_parameters(const Student *student, Random *random, double *parameters) {
+    for (size_t i = 0; i < student->task->parameters.count; i++) {
+        const Parameter *range = &student->task->parameters.items[i];
+        double share = clamp(1.25 * random_uniform(random) - 0.125, 0, 1);
+        parameters[i] = controller_varies(student->original, i)
+                            ? range->min + (range->max - range->min) * share
+                            : student->original->parameters[i];
+    }
+}
+
+static prudent_status begin(const Student *student, Seat *seat, Course course, Random *random,
+                            double *action, prudent_error *error) {
+    const Task *task = student->task;
+    double *parameters = seat->world.plant.parameters;
+    draw_parameters(student, random, parameters);
+    draw_action(student, random, action);
+    for (size_t a = 0; !course.from_data && a < task->action.count; a++)
+        action[a] = task_rest_action(task, a);
+    for (size_t i = 0; i < COUNT_OF(seat->players); i++) {
+        prudent_controller_reseed(seat->players[i], random->key);
+        memcpy(seat->players[i]->parameters, parameters, task->parameters.count * sizeof(double));
+    }
+    return world_start(&seat->world, random, course.from_data, course.decisions, action, error);
+}
+
+static void write_example(const Student *student, const prudent_controller *original,
+                          const double *last, const double *action, double *example) {
+    const Task *task = student->task;
+    student_read(student, &original->observer, original->parameters, example);
+    for (size_t a = 0; a < task->action.count; a++) {
+        double *range = example + student->inputs + 2 * a;
+        range[0] = action[a] <= task_limit_action(task, a, last[a], student->low[a]) ? -INFINITY
+                                                                                     : action[a];
+        range[1] = action[a] >= task_limit_action(task, a, last[a], student->high[a]) ? INFINITY
+                                                                                      : action[a];
+    }
+}
+
+// Replaces the last action with the driver's. False if the example is of no use, because the
+// copy will fall back in that state by itself.
+static bool choose(const Student *student, Seat *seat, Driver driver, Random *random,
+                   double *action, double *example) {
+    const Task *task = student->task;
+    const double *state = seat->world.plant.seen_next;
+    double chosen[2][MAX_ACTIONS];
+    bool useful = false;
+    for (Driver player = DRIVER_ORIGINAL; player <= DRIVER_COPY; player++) {
+        if (player != driver && (player == DRIVER_COPY || !example))
+            continue;
+        prudent_controller *controller = seat->players[player];
+        prudent_controller_applied(controller, action);
+        prudent_outcome outcome = prudent_controller_act(controller, state, chosen[player]).outcome;
+        if (player == DRIVER_ORIGINAL && example) {
+            write_example(student, controller, action, chosen[player], example);
+            useful = controller->planned || outcome == PRUDENT_OUTCOME_INFEASIBLE;
+        }
+    }
+    if (driver == DRIVER_RANDOM)
+        draw_action(student, random, action);
+    else if (driver != DRIVER_REST)
+        memcpy(action, chosen[driver], task->action.count * sizeof *action);
+    return useful;
+}
+
+typedef struct {
+    const Stage *stage;
+    Course course;
+    size_t first;
+    Tally *tallies;
+    double *examples;
+} Play;
+
+static prudent_status play_episode(const Play *play, size_t index, Seat *seat,
+                                   prudent_error *error) {
+    const Student *student = play->stage->student;
+    Plant *plant = &seat->world.plant;
+    Tally *tally = &play->tallies[index];
+    Random random = random_stream(play->course.key, RANDOM_EPISODE, play->first + index);
+    double action[MAX_ACTIONS] = {0};
+    *tally = (Tally){.lost = (double)play->course.decisions};
+    TRY(begin(student, seat, play->course, &random, action, error));
+    while (!plant_ended(plant)) {
+        size_t row = index * play->course.decisions + tally->examples;
+        double *example = play->examples && !world_is_lost(&seat->world)
+                              ? play->examples + row * example_width(student)
+                              : NULL;
+        tally->examples += choose(student, seat, play->course.driver, &random, action, example);
+
+        // Any other driver that makes the plant diverge has simply done very badly.
+        prudent_status status = plant_decide(plant, action, error);
+        if (status) {
+            tally->earned = NAN;
+            return play->course.driver == DRIVER_ORIGINAL ? status : PRUDENT_OK;
+        }
+        plant_reward(plant);
+        tally->lost--;
+        tally->decisions++;
+        tally->earned += plant->reward;
+        tally->lowest_reward = fmin(tally->lowest_reward, plant->reward);
+        tally->outside += !coverage_contains(&student->original->fitted->coverage, plant->next);
+        for (size_t h = 0; h < student->task->hazards.count; h++)
+            tally->hazards[h] += plant->inside[h];
+    }
+    return PRUDENT_OK;
+}
+
+static void play_item(void *context, size_t index, int worker) {
+    const Play *play = context;
+    Seat *seat = &play->stage->seats[worker];
+    if (seat->failed == SIZE_MAX && play_episode(play, index, seat, &seat->error))
+        seat->failed = index;
+}
+
+prudent_status stage_play(const Stage *stage, Course course, size_t first, size_t count,
+                          Tally *tallies, double *examples, prudent_error *error) {
+    Play play = {stage, course, first, tallies, NULL};
+    play.examples = examples;
+    const Seat *earliest = stage->seats;
+    for (int i = 0; i < stage->threads; i++)
+        stage->seats[i].failed = SIZE_MAX;
+    work_parallel(stage->threads, count, play_item, &play);
+    for (int i = 0; i < stage->threads; i++)
+        earliest = stage->seats[i].failed < earliest->failed ? &stage->seats[i] : earliest;
+    if (earliest->failed == SIZE_MAX)
+        return PRUDENT_OK;
+    return FAIL(error, earliest->error.status, "%s", earliest->error.message);
+}
