@@ -7,6 +7,8 @@
 // Counts of bumps are padded to a multiple of the widest vector of doubles.
 enum { STRIP = 8 };
 
+enum { PAIR_SCRATCH = 4 * STRIP };
+
 // A view of numbers that someone else owns. Rows lie `stride` apart.
 typedef struct {
     double *at;
@@ -21,22 +23,23 @@ typedef struct {
     bool accumulate, transpose_left;
 } Product;
 
-// The terms G[i][j] = w[i][j] exp(u[i] + v[j] + offsets[:, i] . slopes[:, j]) over all pairs of
-// bumps, which are summed without ever being stored. Every row below is `stride` long.
+// The terms G[i][j] = w[i][j] 2^(u[i] + v[j] + offsets[:, i] . slopes[:, j]) over all pairs of
+// bumps, which are summed without ever being stored. Every row below is `stride` long, and
+// what a result holds past `count` is not defined.
 typedef struct {
     size_t dimensions, count, stride;
-    const double *exponents; // u, v, then the rows of slopes; all in units of ln 2
-    const double *offsets;   // [dimensions]
+    const double *row_exponents, *column_exponents; // u and v
+    const double *offsets, *slopes;                 // [dimensions]
 
     // w[i][j] is either the product of these two, which are 0 past `count`...
     const double *row_weights, *column_weights;
     // ...or this, if it is not NULL, which has count rows, and is 0 where i > j.
     const double *triangle;
 
-    double *row_sums; // sum over j of G
-    // [1 + dimensions]: sum over i of G, and of G offsets[:, i], leaving out column_weights
-    double *column_sums;
-    double *scratch; // [STRIP]
+    double *row_sums, *column_sums; // of G over j, and over i
+    double *bare_sums;              // the second, leaving out column_weights
+    double *moments;                // [dimensions]: sum over i of G offsets[:, i]
+    double *scratch;                // [PAIR_SCRATCH]
 } PairSums;
 
 // Where a triangle keeps w[i][j]: strips of columns lie one after another, to be read in order.

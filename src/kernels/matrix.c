@@ -148,27 +148,6 @@ void factor_invert(Matrix factor, Matrix inverse, Matrix scratch) {
             AT(inverse, i, j) = AT(inverse, j, i);
 }
 
-// Gauss and Jordan, with no pivoting.
-double matrix_invert_small(Matrix matrix) {
-    double determinant = 1;
-    for (size_t k = 0; k < matrix.rows; k++) {
-        double *pivot_row = matrix_row(matrix, k), reciprocal = 1 / pivot_row[k];
-        determinant *= pivot_row[k] > 0 ? pivot_row[k] : NAN;
-        pivot_row[k] = 1;
-        for (size_t j = 0; j < matrix.rows; j++)
-            pivot_row[j] *= reciprocal;
-        for (size_t i = 0; i < matrix.rows; i++) {
-            if (i == k)
-                continue;
-            double *row = matrix_row(matrix, i), factor = row[k];
-            row[k] = 0;
-            for (size_t j = 0; j < matrix.rows; j++)
-                row[j] -= factor * pivot_row[j];
-        }
-    }
-    return log(determinant);
-}
-
 double vector_dot(const double *a, const double *b, size_t count) {
     double sum = 0;
     matrix_dots(matrix_of(&sum, 1, 1), matrix_of(a, 1, count), matrix_of(b, 1, count));

@@ -42,6 +42,11 @@ static inline void matrix_add_product(Matrix result, double scale, Matrix a, Mat
     kernels()->multiply(&(Product){result, a, b, scale, .accumulate = true});
 }
 
+// result = a' b
+static inline void matrix_cross(Matrix result, Matrix a, Matrix b) {
+    kernels()->multiply(&(Product){result, a, b, .scale = 1, .transpose_left = true});
+}
+
 // result += scale a' b
 static inline void matrix_add_cross(Matrix result, double scale, Matrix a, Matrix b) {
     kernels()->multiply(&(Product){result, a, b, scale, true, .transpose_left = true});
@@ -90,10 +95,6 @@ void factor_sandwich(Matrix factor, Matrix middle, Matrix result);
 
 // inverse = (U'U)^-1, with scratch of the same size.
 void factor_invert(Matrix factor, Matrix inverse, Matrix scratch);
-
-// Inverts a small positive definite matrix in place, and returns the log of its determinant, or
-// NaN if it is not positive definite.
-double matrix_invert_small(Matrix matrix);
 
 double vector_dot(const double *a, const double *b, size_t count);
 

@@ -41,21 +41,26 @@ void reference_bumps(Matrix heights, Matrix centres, Matrix points, const double
 
 static void add_pair(const PairSums *pairs, size_t i, size_t j) {
     size_t stride = pairs->stride;
-    double exponent = pairs->exponents[i] + pairs->exponents[stride + j];
+    double exponent = pairs->row_exponents[i] + pairs->column_exponents[j];
     for (size_t d = 0; d < pairs->dimensions; d++)
-        exponent += pairs->offsets[d * stride + i] * pairs->exponents[(2 + d) * stride + j];
+        exponent += pairs->offsets[d * stride + i] * pairs->slopes[d * stride + j];
     double weight = pairs->triangle ? pairs->triangle[triangle_entry(pairs->count, i, j)]
                                     : pairs->row_weights[i];
-    double term = weight * exp2(exponent);
-    pairs->row_sums[i] += pairs->triangle ? term : term * pairs->column_weights[j];
+    double bare = weight * exp2(exponent),
+           term = pairs->triangle ? bare : bare * pairs->column_weights[j];
+    pairs->row_sums[i] += term;
     pairs->column_sums[j] += term;
+    pairs->bare_sums[j] += bare;
     for (size_t d = 0; d < pairs->dimensions; d++)
-        pairs->column_sums[(1 + d) * stride + j] += term * pairs->offsets[d * stride + i];
+        pairs->moments[d * stride + j] += term * pairs->offsets[d * stride + i];
 }
 
 void reference_pair_sums(const PairSums *pairs) {
-    memset(pairs->row_sums, 0, pairs->stride * sizeof(double));
-    memset(pairs->column_sums, 0, (1 + pairs->dimensions) * pairs->stride * sizeof(double));
+    size_t bytes = pairs->stride * sizeof(double);
+    memset(pairs->row_sums, 0, bytes);
+    memset(pairs->column_sums, 0, bytes);
+    memset(pairs->bare_sums, 0, bytes);
+    memset(pairs->moments, 0, pairs->dimensions * bytes);
     for (size_t i = 0; i < pairs->count; i++)
         for (size_t j = pairs->triangle ? i : 0; j < pairs->count; j++)
             add_pair(pairs, i, j);

@@ -62,7 +62,8 @@ static void draw_from_gp(const void *context, const double *x, double *y) {
 }
 
 TEST(a_gp_agrees_with_monte_carlo) {
-    static const size_t SHAPES[][3] = {{1, 1, 1}, {4, 3, 2}, {10, 2, 10}}; // inputs, outputs, rank
+    // Inputs, outputs and rank.
+    static const size_t SHAPES[][3] = {{1, 1, 1}, {4, 3, 2}, {10, 2, 10}, {2, 9, 2}};
     for (size_t k = 0; k < COUNT_OF(SHAPES); k++) {
         Gp gp = {.posterior =
                      random_expansion(&arena, SHAPES[k][0], SHAPES[k][1], 13, true, &draws)};
@@ -89,6 +90,75 @@ TEST(laws_agree_with_monte_carlo) {
     matrix_clear(law.basis.centres);
     check_stage(expansion_stage(&arena, &law.basis, &gradient.basis), 2, apply_law, &law);
     arena_free(&arena);
+}
+
+typedef struct {
+    Stage *stage;
+    Pass pass;
+    Moments by;
+} Probe;
+
+static double probe_loss(void *context) {
+    Probe *probe = context;
+    probe->stage->forward(probe->stage, &probe->pass);
+    Moments got = probe->pass.moments;
+    size_t outputs = probe->stage->outputs;
+    return vector_dot(got.output.mean, probe->by.output.mean, gaussian_doubles(outputs)) +
+           vector_dot(got.slope.at, probe->by.slope.at, outputs * probe->stage->inputs);
+}
+
+static Moments random_moments(size_t inputs, size_t outputs) {
+    size_t size = gaussian_doubles(outputs), all = size + outputs * inputs;
+    double *numbers = ALLOCATE(&arena, double, all);
+    fill_normal(matrix_of(numbers, 1, all), 1, &draws);
+    matrix_symmetrise(gaussian_at(numbers, outputs).covariance);
+    return (Moments){gaussian_at(numbers, outputs), matrix_of(numbers + size, outputs, inputs)};
+}
+
+static void check_slopes(size_t outputs, bool learning) {
+    enum { INPUTS = 3, COUNT = 5 };
+    Expansion bumps = random_expansion(&arena, INPUTS, outputs, COUNT, !learning, &draws);
+    Expansion by = expansion_allocate(&arena, INPUTS, outputs, COUNT, false);
+    Stage *stage = expansion_stage(&arena, &bumps, learning ? &by : NULL);
+    Gaussian input = random_gaussian(&arena, INPUTS, INPUTS, 0.4, &draws).gaussian;
+    Gaussian by_input = gaussian_allocate(&arena, INPUTS);
+    Probe probe = {
+        stage,
+        {input, random_moments(INPUTS, outputs), ALLOCATE(&arena, double, stage->tape_size)},
+        random_moments(INPUTS, outputs)};
+
+    // A pass that came to nothing must leave no trace.
+    double variance = AT(input.covariance, 0, 0);
+    AT(input.covariance, 0, 0) = NAN;
+    assert_true(isnan(probe_loss(&probe)));
+    AT(input.covariance, 0, 0) = variance;
+    probe_loss(&probe);
+    stage->backward(stage, &probe.pass, &probe.by, by_input);
+
+    for (size_t d = 0; d < INPUTS; d++) {
+        assert_near(by_input.mean[d], numeric_slope(probe_loss, &probe, &input.mean[d], 1e-4),
+                    1e-6);
+        assert_near(AT(by_input.covariance, d, d),
+                    numeric_slope(probe_loss, &probe, &AT(input.covariance, d, d), 1e-5), 1e-6);
+        for (size_t a = 0; learning && a < outputs; a++) {
+            double *precision = &AT(bumps.precision, a, d);
+            assert_near(AT(by.precision, a, d),
+                        -2 * *precision * numeric_slope(probe_loss, &probe, precision, 1e-5), 1e-6);
+            assert_near(AT(by.weights, a, d),
+                        numeric_slope(probe_loss, &probe, &AT(bumps.weights, a, d), 1e-4), 1e-6);
+            assert_near(AT(by.centres, d, a % COUNT),
+                        numeric_slope(probe_loss, &probe, &AT(bumps.centres, d, a % COUNT), 1e-4),
+                        1e-6);
+        }
+    }
+    arena_free(&arena);
+}
+
+TEST(slopes_are_right_for_any_number_of_batches) {
+    for (size_t outputs = 1; outputs <= 2 * STRIP + 1; outputs++) {
+        check_slopes(outputs, false);
+        check_slopes(outputs, true);
+    }
 }
 
 static const double LOW[] = {-2, 0, 3}, HIGH[] = {2, 5, 3};
@@ -119,6 +189,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gp_agrees_with_monte_carlo),
         cmocka_unit_test(laws_agree_with_monte_carlo),
+        cmocka_unit_test(slopes_are_right_for_any_number_of_batches),
         cmocka_unit_test(squashing_and_angles_agree_with_monte_carlo),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "core/numeric.h"
+#include "kernels/strips.h"
 #include "support/check.h"
 #include "support/moments.h"
 
@@ -89,34 +89,54 @@ static void check_pairs(const Kernels *fast, size_t dimensions, size_t count, bo
     for (size_t j = 0; j < count; j++)
         for (size_t i = 0; i <= j; i++)
             triangle.at[triangle_entry(count, i, j)] = random_normal(&draws);
-    Matrix got = matrix_allocate(&arena, 2 + dimensions, count);
-    Matrix expected = matrix_allocate(&arena, 2 + dimensions, count);
+    Matrix results[] = {matrix_allocate(&arena, 3 + dimensions, count),
+                        matrix_allocate(&arena, 3 + dimensions, count)};
     PairSums pairs = {dimensions,
                       count,
                       stride,
-                      random_matrix(2 + dimensions, stride, 0.5).at,
+                      random_matrix(1, stride, 0.5).at,
+                      random_matrix(1, stride, 0.5).at,
+                      random_matrix(dimensions, stride, 0.5).at,
                       random_matrix(dimensions, stride, 0.5).at,
                       matrix_row(weights, 0),
                       matrix_row(weights, 1),
                       triangular ? triangle.at : NULL,
-                      got.at,
-                      matrix_row(got, 1),
-                      random_matrix(STRIP, stride, 1).at};
-    fast->pair_sums(&pairs);
-    pairs.row_sums = expected.at;
-    pairs.column_sums = matrix_row(expected, 1);
-    reference_pair_sums(&pairs);
-    assert_same(got, expected, 1e-12);
+                      .scratch = random_matrix(PAIR_SCRATCH, stride, 1).at};
+    for (size_t i = 0; i < 2; i++) {
+        pairs.row_sums = matrix_row(results[i], 0);
+        pairs.column_sums = matrix_row(results[i], 1);
+        pairs.bare_sums = matrix_row(results[i], 2);
+        pairs.moments = matrix_row(results[i], 3);
+        (i ? reference_pair_sums : fast->pair_sums)(&pairs);
+    }
+    assert_same(results[0], results[1], 1e-12);
     arena_free(&arena);
 }
 
 TEST(pair_sums_agree_in_any_dimension) {
     for (size_t set = 0; kernels_available(set); set++)
-        for (size_t dimensions = 1; dimensions <= 11; dimensions++)
-            for (size_t count = 1; count <= 26; count++) {
+        for (size_t dimensions = 1; dimensions <= 19; dimensions++)
+            for (size_t count = 1; count <= 58; count += 1 + count / 26 * 3) {
                 check_pairs(kernels_available(set), dimensions, count, false);
                 check_pairs(kernels_available(set), dimensions, count, true);
             }
+}
+
+// Lane k holds the matrix times k - 1, so the first two are not positive definite.
+static void check_strips(Matrix matrix, Matrix inverse, double log_determinant) {
+    size_t size = matrix.rows;
+    Strip *strips = ALLOCATE(&arena, Strip, size * size), logs;
+    for (size_t i = 0; i < size * size; i++)
+        for (size_t lane = 0; lane < STRIP; lane++)
+            strips[i][lane] = matrix.at[i] * ((double)lane - 1);
+    strips_invert(strips, size, &logs);
+    assert_true(isnan(logs[0]) && isnan(logs[1]));
+    for (size_t lane = 2; lane < STRIP; lane++) {
+        double scale = (double)lane - 1;
+        assert_near(logs[lane], log_determinant + (double)size * log(scale), 1e-11);
+        for (size_t i = 0; i < size * size; i++)
+            assert_near(strips[i][lane], inverse.at[i] / scale, 1e-12);
+    }
 }
 
 TEST(factors_solve_and_invert) {
@@ -125,7 +145,7 @@ TEST(factors_solve_and_invert) {
         matrix_set_identity(identity);
         Matrix matrix = copy_of(identity), inverse = copy_of(root), product = copy_of(root);
         matrix_add_cross(matrix, 1, root, root);
-        Matrix factor = copy_of(matrix), solved = copy_of(matrix), small = copy_of(matrix);
+        Matrix factor = copy_of(matrix), solved = copy_of(matrix);
         assert_true(matrix_factorise(factor));
         factor_solve_transposed(factor, solved);
         assert_same(solved, factor, 1e-12);
@@ -135,11 +155,9 @@ TEST(factors_solve_and_invert) {
         factor_invert(factor, inverse, product);
         matrix_multiply(product, 1, inverse, matrix);
         assert_same(product, identity, 1e-12);
-        assert_near(matrix_invert_small(small), factor_log_determinant(factor), 1e-11);
-        assert_same(small, inverse, 1e-12);
+        check_strips(matrix, inverse, factor_log_determinant(factor));
 
         AT(matrix, size - 1, size - 1) = -1;
-        assert_true(isnan(matrix_invert_small(copy_of(matrix))));
         assert_false(matrix_factorise(matrix));
         arena_free(&arena);
     }

@@ -34,28 +34,31 @@ ALWAYS_INLINE void vd_store_part(double *values, vmask lanes, vdouble x) {
     _mm512_mask_storeu_pd(values, lanes, x);
 }
 
-ALWAYS_INLINE double vd_sum(vdouble x) {
-    return _mm512_reduce_add_pd(x);
+// The sums of neighbouring lanes: those of a, and then those of b.
+ALWAYS_INLINE vdouble vd_add_neighbours(vdouble a, vdouble b) {
+    return _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b) +
+           _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b);
 }
 
-// 2^x = 2^floor(k / 16) 2^(k mod 16 / 16) 2^r, with k whole and |r| <= 1 / 32. Within 2 ulp.
+// 2^x = 2^floor(x) 2^(k mod 16 / 16) 2^r, with k = floor(16 x) and r = x - k / 16. Within 2 ulp.
 ALWAYS_INLINE vdouble vd_exp2(vdouble x) {
+    enum { DOWNWARD = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC, FRACTION_BITS = 4 };
     static const double SERIES[] = {1.0,
-                                    0.6931471805599468,
-                                    0.24022650695910103,
-                                    0.05550410865209356,
-                                    0.009618129106053053,
-                                    0.0013333818815449907,
-                                    0.00015403788510250262};
+                                    0.6931471805599448,
+                                    0.24022650695962044,
+                                    0.0555041085678426,
+                                    0.009618135722740813,
+                                    0.0013331520045529266,
+                                    0.00015692444190046448};
     static const double SIXTEENTHS[] = {
         1.0000000000000000, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
         1.1892071150027210, 1.2418578120734840, 1.2968395546510096, 1.3542555469368927,
         1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
         1.6817928305074290, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474};
-    vdouble shifted = x + 0x1.8p48, rounded = shifted - 0x1.8p48; // k is now in the lowest bits
-    vdouble power = _mm512_permutex2var_pd(vd_load(SIXTEENTHS), _mm512_castpd_si512(shifted),
-                                           vd_load(SIXTEENTHS + DOUBLES));
-    return _mm512_scalef_pd(power * vd_polynomial(x - rounded, SERIES, 6), rounded);
+    __m512i k = _mm512_castpd_si512(_mm512_add_round_pd(x, vd_all(0x1.8p48), DOWNWARD));
+    vdouble power = _mm512_permutex2var_pd(vd_load(SIXTEENTHS), k, vd_load(SIXTEENTHS + DOUBLES));
+    vdouble r = _mm512_reduce_pd(x, FRACTION_BITS << 4 | DOWNWARD);
+    return _mm512_scalef_pd(power * vd_polynomial(r, SERIES, 6), x);
 }
 
 #else
@@ -74,9 +77,8 @@ ALWAYS_INLINE void vd_store_part(double *values, vmask lanes, vdouble x) {
     _mm256_maskstore_pd(values, lanes, x);
 }
 
-ALWAYS_INLINE double vd_sum(vdouble x) {
-    __m128d halves = _mm256_castpd256_pd128(x) + _mm256_extractf128_pd(x, 1);
-    return halves[0] + halves[1];
+ALWAYS_INLINE vdouble vd_add_neighbours(vdouble a, vdouble b) {
+    return _mm256_permute4x64_pd(_mm256_hadd_pd(a, b), _MM_SHUFFLE(3, 1, 2, 0));
 }
 
 // 2^x = 2^k 2^r, with k whole and |r| <= 1 / 2. The exponent's bits give 0 at k = -1023, and
@@ -102,3 +104,13 @@ ALWAYS_INLINE vdouble vd_exp2(vdouble x) {
 }
 
 #endif
+
+// Lane i is the sum of the lanes of x[i], for `count` vectors, which it spoils.
+ALWAYS_INLINE vdouble vd_sums(vdouble *x, size_t count) {
+    UNROLLED(size_t gap = 1; gap < DOUBLES; gap *= 2) {
+        UNROLLED(size_t i = 0; i < count; i += 2 * gap) {
+            x[i] = vd_add_neighbours(x[i], i + gap < count ? x[i + gap] : x[i]);
+        }
+    }
+    return x[0];
+}

@@ -7,8 +7,6 @@
 
 enum { ROWS = REGISTERS / 4, WIDEST = 3 };
 
-#define UNROLLED _Pragma("GCC unroll 32") for
-
 typedef struct {
     vfloat at[ROWS][WIDEST];
 } Tile;

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 32") for
 
 #if defined(__AVX512F__)
 

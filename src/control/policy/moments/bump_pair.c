@@ -6,167 +6,181 @@
 // G is never stored: the forward pass leaves the sum's own derivatives on the tape.
 #include "control/policy/moments/bumps.h"
 
-// They are those by the input; then by b's log lengthscales, its weights and its centres.
+// The blocks of K, and of the sum of Gww'.
+enum { AA, BB, AB };
+
+// The tape holds strips of the derivatives by the input. With learning, each pair then has those by
+// b's log lengthscales, its weights and its centres.
 typedef struct {
-    Gaussian input;
     double *log_lengthscales, *weights;
     Matrix centres;
-} PairTape;
+} Learnt;
 
-size_t bump_pair_tape_size(const BumpStage *self) {
+size_t bump_pair_tape_size(const BumpStage *self, size_t pairs) {
     size_t inputs = self->stage.inputs, count = self->expansion->count;
-    return gaussian_doubles(inputs) + (self->gradient ? inputs + (1 + inputs) * count : 0);
+    return gaussian_doubles(inputs) * STRIP +
+           (self->gradient ? pairs * (inputs + (1 + inputs) * count) : 0);
 }
 
-static PairTape pair_tape(const BumpStage *self, double *tape) {
+static Learnt learnt_at(const BumpStage *self, double *tape, size_t lane) {
     size_t inputs = self->stage.inputs, count = self->expansion->count;
-    double *learnt = tape + gaussian_doubles(inputs);
-    if (!self->gradient)
-        return (PairTape){.input = gaussian_at(tape, inputs)};
-    return (PairTape){gaussian_at(tape, inputs), learnt, learnt + inputs,
-                      matrix_of(learnt + inputs + count, inputs, count)};
+    double *learnt = tape + bump_pair_tape_size(self, lane);
+    return (Learnt){learnt, learnt + inputs, matrix_of(learnt + inputs + count, inputs, count)};
 }
 
-static Matrix quarter(Matrix stacked, size_t row, size_t column) {
-    size_t size = stacked.rows / 2;
-    return matrix_block(stacked, row * size, column * size, size, size);
-}
-
-// Writes L, Fb, H and K, and returns log |I + LS|.
-static double set_form(BumpStage *self, Matrix covariance, size_t a, size_t b, Matrix curvature) {
+// Writes L, Fb, H, K and log |I + LS|.
+VECTORISED static void set_form(BumpStage *self, Matrix covariance, const Pairs *pairs,
+                                Strip *log_determinant) {
     size_t size = self->stage.inputs;
-    Matrix precision = self->expansion->precision, form = self->form;
-    double *share = self->share;
-    for (size_t d = 0; d < size; d++) {
-        self->precision[d] = AT(precision, a, d) + AT(precision, b, d);
-        share[d] = AT(precision, b, d) / self->precision[d];
-    }
-    double log_determinant = bump_curvature(self, self->precision, covariance, curvature);
-    for (size_t d = 0; d < size; d++)
-        for (size_t e = 0; e < size; e++) {
-            double gap = d == e ? AT(precision, a, d) * share[d] : 0, bend = AT(curvature, d, e);
-            AT(form, d, e) = (1 - share[d]) * bend * (1 - share[e]) + gap;
-            AT(form, size + d, size + e) = share[d] * bend * share[e] + gap;
-            AT(form, d, size + e) = AT(form, size + e, d) = (1 - share[d]) * bend * share[e] - gap;
+    Strip *share = self->share, *of_a = self->first[0];
+    for (size_t lane = 0; lane < STRIP; lane++)
+        for (size_t d = 0, pair = MIN(lane, pairs->count - 1); d < size; d++) {
+            of_a[d][lane] = AT(self->expansion->precision, pairs->a[pair], d);
+            share[d][lane] = AT(self->expansion->precision, pairs->b[pair], d);
         }
-    return log_determinant;
+    for (size_t d = 0; d < size; d++) {
+        self->precision[d] = of_a[d] + share[d];
+        share[d] /= self->precision[d];
+    }
+    bump_curvature(self, covariance, self->curvature, log_determinant);
+    Strip *aa = self->form[AA], *bb = self->form[BB], *ab = self->form[AB];
+    for (size_t d = 0; d < size; d++) {
+        for (size_t e = 0, at = d * size; e < size; e++, at++) {
+            Strip bend = self->curvature[at], left = (1 - share[d]) * bend;
+            aa[at] = left * (1 - share[e]);
+            ab[at] = left * share[e];
+            bb[at] = share[d] * bend * share[e];
+        }
+        Strip gap = of_a[d] * share[d];
+        aa[d * size + d] += gap;
+        bb[d * size + d] += gap;
+        ab[d * size + d] -= gap;
+    }
 }
 
-// Leaves in `sums` the rows that PairSums describes. Returns whether they hold b's weights.
-static bool sum_pairs(BumpStage *self, size_t a, size_t b, double log_determinant) {
-    const Expansion *expansion = self->expansion;
-    size_t stride = self->powers.stride;
-    bump_coefficients(matrix_row(self->coefficients, 0), -M_LOG2E / 2, log_determinant,
-                      quarter(self->form, 0, 0));
-    bump_coefficients(matrix_row(self->coefficients, 1), -M_LOG2E / 2, 0,
-                      quarter(self->form, 1, 1));
-    matrix_multiply(matrix_rows(self->exponents, 0, 2), 1, self->coefficients, self->powers);
-    matrix_multiply(matrix_rows(self->exponents, 2, expansion->inputs), -M_LOG2E,
-                    quarter(self->form, 0, 1), bump_offsets(self));
+// Each term's log moves with centre j by -(Kw)[lower half]. `small` must hold the lane's block AB.
+static void tape_centres(BumpStage *self, size_t lane, Learnt learnt) {
+    size_t size = self->stage.inputs, count = self->expansion->count;
+    matrix_copy(matrix_of(learnt.weights, 1, count), matrix_of(self->spare, 1, count));
+    kernels()->multiply(
+        &(Product){learnt.centres, self->small, self->moments, -1, .transpose_left = true});
+    for (size_t d = 0; d < size; d++)
+        vector_multiply(matrix_row(self->slopes, d), matrix_row(self->powers, 1 + d),
+                        matrix_row(self->sums, STRIP + lane), count);
+    matrix_add_product(learnt.centres, -1, bump_take_lane(self, self->form[BB], lane),
+                       self->slopes);
+}
 
-    bool triangular = a == b && self->triangles;
+// Leaves the lane's sums of G over j and over i in `sums`, and that of G v[i] v[j]' in `second`.
+static void sum_lane(BumpStage *self, const Pairs *pairs, size_t lane, double *tape) {
+    const Expansion *expansion = self->expansion;
+    size_t size = self->stage.inputs, stride = self->powers.stride, a = pairs->a[lane];
+    bool triangular = a == pairs->b[lane] && self->triangles;
+    matrix_multiply(self->slopes, -M_LOG2E, bump_take_lane(self, self->form[AB], lane),
+                    bump_offsets(self));
     kernels()->pair_sums(&(PairSums){
-        .dimensions = expansion->inputs,
+        .dimensions = size,
         .count = expansion->count,
         .stride = stride,
-        .exponents = self->exponents.at,
+        .row_exponents = matrix_row(self->exponents, lane),
+        .column_exponents = matrix_row(self->exponents, STRIP + lane),
         .offsets = bump_offsets(self).at,
+        .slopes = self->slopes.at,
         .row_weights = matrix_row(expansion->weights, a),
-        .column_weights = matrix_row(expansion->weights, b),
+        .column_weights = matrix_row(expansion->weights, pairs->b[lane]),
         .triangle = triangular ? self->triangles + a * expansion->count * stride : NULL,
-        .row_sums = matrix_row(self->sums, 0),
-        .column_sums = matrix_row(self->sums, 1),
+        .row_sums = matrix_row(self->sums, lane),
+        .column_sums = matrix_row(self->sums, STRIP + lane),
+        .bare_sums = self->spare,
+        .moments = self->moments.at,
         .scratch = self->lanes,
     });
-    return triangular;
+    if (self->gradient)
+        tape_centres(self, lane, learnt_at(self, tape, lane));
+    matrix_dots(self->small, self->moments, bump_offsets(self));
+    for (size_t d = 0; d < size; d++)
+        for (size_t e = 0; e < size; e++)
+            self->second[AB][d * size + e][lane] = AT(self->small, d, e);
 }
 
-// Writes the sums of Gw and Gww' into `first` and `second`, and returns that of G.
-static double stacked_moments(BumpStage *self) {
+// With a log lengthscale, each term's log moves by the pull on its centre squared over Lb, plus
+// Fb (1 - H / L).
+VECTORISED static void tape_lengthscales(BumpStage *self, const Pairs *pairs, const Strip *total,
+                                         double *tape) {
     size_t size = self->stage.inputs;
-    matrix_dots(self->totals, matrix_rows(self->sums, 0, 2), self->powers);
-    for (size_t side = 0; side < 2; side++)
-        bump_unpack(matrix_row(self->totals, side), self->first + side * size,
-                    quarter(self->second, side, side));
-    matrix_dots(quarter(self->second, 0, 1), matrix_rows(self->sums, 2, size), bump_offsets(self));
-    matrix_transpose(quarter(self->second, 1, 0), quarter(self->second, 0, 1));
-    return AT(self->totals, 1, 0);
-}
-
-// Turns the moments of w into those of y, in the first half of `first` and in `second`.
-static void blend_moments(BumpStage *self, Matrix second) {
-    size_t size = self->stage.inputs;
-    const double *share = self->share;
-    Matrix stacked = self->second;
+    Strip *const *second = self->second;
     for (size_t d = 0; d < size; d++) {
-        self->first[d] = (1 - share[d]) * self->first[d] + share[d] * self->first[size + d];
+        const Strip *from_a = self->form[AB] + d, *from_b = self->form[BB] + d;
+        Strip pull = {0};
         for (size_t e = 0; e < size; e++) {
-            double left = (1 - share[d]) * AT(stacked, d, e) + share[d] * AT(stacked, size + d, e);
-            double right = (1 - share[d]) * AT(stacked, d, size + e) +
-                           share[d] * AT(stacked, size + d, size + e);
-            AT(second, d, e) = (1 - share[e]) * left + share[e] * right;
+            Strip with_a = {0}, with_b = {0};
+            for (size_t f = 0, at = e * size; f < size; f++, at++) {
+                with_a += second[AA][at] * from_a[f * size] + 2 * second[AB][at] * from_b[f * size];
+                with_b += second[BB][at] * from_b[f * size];
+            }
+            pull += from_a[e * size] * with_a + from_b[e * size] * with_b;
+        }
+        Strip scaling =
+            *total * self->share[d] * (1 - self->curvature[d * size + d] / self->precision[d]);
+        for (size_t lane = 0; lane < pairs->count; lane++)
+            learnt_at(self, tape, lane).log_lengthscales[d] =
+                pull[lane] / AT(self->expansion->precision, pairs->b[lane], d) + scaling[lane];
+    }
+}
+
+// Turns the moments of w into those of y, in the places of a's.
+VECTORISED static void blend_moments(BumpStage *self) {
+    size_t size = self->stage.inputs;
+    const Strip *share = self->share, *bb = self->second[BB], *ab = self->second[AB];
+    Strip *aa = self->second[AA];
+    for (size_t d = 0; d < size; d++) {
+        self->first[AA][d] = (1 - share[d]) * self->first[AA][d] + share[d] * self->first[BB][d];
+        for (size_t e = 0, at = d * size; e < size; e++, at++) {
+            Strip left = (1 - share[d]) * aa[at] + share[d] * ab[e * size + d];
+            Strip right = (1 - share[d]) * ab[at] + share[d] * bb[at];
+            aa[at] = (1 - share[e]) * left + share[e] * right;
         }
     }
 }
 
-// Each term's log moves with centre j by -(Kw)[lower half], and with a log lengthscale by that
-// pull squared over Lb, plus Fb (1 - H / L).
-static void tape_parameters(BumpStage *self, size_t b, Matrix curvature, double total,
-                            PairTape tape) {
-    size_t size = self->stage.inputs, count = self->expansion->count;
-    Matrix own = matrix_rows(self->exponents, 0, size);
-    for (size_t d = 0; d < size; d++)
-        vector_multiply(matrix_row(own, d), matrix_row(self->powers, 1 + d),
-                        matrix_row(self->sums, 1), count);
-    matrix_multiply(tape.centres, -1, quarter(self->form, 1, 0), matrix_rows(self->sums, 2, size));
-    matrix_add_product(tape.centres, -1, quarter(self->form, 1, 1), own);
-
-    for (size_t d = 0; d < size; d++) {
-        Matrix pull = matrix_rows(self->form, size + d, 1);
-        matrix_multiply(matrix_of(self->first, 1, 2 * size), 1, pull, self->second);
-        tape.log_lengthscales[d] =
-            vector_dot(self->first, pull.at, 2 * size) / AT(self->expansion->precision, b, d) +
-            total * self->share[d] * (1 - AT(curvature, d, d) / self->precision[d]);
-    }
+void bump_pair(BumpStage *self, const Pass *pass, const Pairs *pairs, double *tape, Strip *total) {
+    Strip log_determinant;
+    set_form(self, pass->input.covariance, pairs, &log_determinant);
+    for (size_t side = AA; side <= BB; side++)
+        bump_exponents(self, -M_LOG2E / 2, side == AA ? &log_determinant : NULL, self->form[side],
+                       matrix_rows(self->exponents, side * STRIP, pairs->count));
+    for (size_t lane = 0; lane < pairs->count; lane++)
+        sum_lane(self, pairs, lane, tape);
+    for (size_t side = AA; side <= BB; side++)
+        bump_moments(self, matrix_rows(self->sums, side * STRIP, pairs->count), total,
+                     self->first[side], self->second[side]);
+    if (self->gradient)
+        tape_lengthscales(self, pairs, total, tape);
+    blend_moments(self);
+    bump_input_gradient(self, self->curvature, total, self->first[AA], self->second[AA],
+                        (Strip *)tape);
 }
 
-double bump_pair(BumpStage *self, const Pass *pass, size_t a, size_t b, double *tape) {
-    const Expansion *expansion = self->expansion;
-    PairTape taped = pair_tape(self, tape);
-    Matrix curvature = self->small[2];
-    bool weighted = sum_pairs(self, a, b, set_form(self, pass->input.covariance, a, b, curvature));
-    if (self->gradient)
-        matrix_copy(matrix_of(taped.weights, 1, expansion->count), matrix_rows(self->sums, 1, 1));
-    for (size_t row = 1; !weighted && row < self->sums.rows; row++)
-        vector_multiply(matrix_row(self->sums, row), matrix_row(self->sums, row),
-                        matrix_row(expansion->weights, b), self->sums.stride);
-
-    double total = stacked_moments(self);
-    blend_moments(self, self->small[1]);
-    bump_input_gradient(self, curvature, total, self->first, self->small[1], taped.input);
-    if (self->gradient)
-        tape_parameters(self, b, curvature, total, taped);
-    return total;
-}
-
-void bump_pair_backward(BumpStage *self, size_t a, size_t b, double *tape, double by_entry,
+void bump_pair_backward(BumpStage *self, const Pairs *pairs, double *tape, Matrix by_covariance,
                         Gaussian by_input) {
-    PairTape taped = pair_tape(self, tape);
     Expansion *gradient = self->gradient;
     size_t size = self->stage.inputs;
 
     // The entry (b, a) is the same number, so a pair that is summed only once counts twice.
-    double by_sum = a == b || gradient ? by_entry : 2 * by_entry;
-    for (size_t d = 0; d < size; d++) {
-        by_input.mean[d] += by_sum * taped.input.mean[d];
-        for (size_t e = 0; e < size; e++)
-            AT(by_input.covariance, d, e) += by_sum * AT(taped.input.covariance, d, e);
+    double by_sums[STRIP];
+    for (size_t lane = 0; lane < pairs->count; lane++) {
+        size_t a = pairs->a[lane], b = pairs->b[lane];
+        by_sums[lane] = (a == b || gradient ? 1 : 2) * AT(by_covariance, a, b);
     }
-    if (!gradient)
-        return;
-    vector_add(matrix_row(gradient->precision, b), 2 * by_entry, taped.log_lengthscales, size);
-    vector_add(matrix_row(gradient->weights, b), 2 * by_entry, taped.weights, gradient->count);
-    for (size_t d = 0; d < size; d++)
-        vector_add(matrix_row(gradient->centres, d), 2 * by_entry, matrix_row(taped.centres, d),
-                   gradient->count);
+    bump_add_lanes(by_input, (Strip *)tape, by_sums, pairs->count);
+    for (size_t lane = 0; gradient && lane < pairs->count; lane++) {
+        Learnt learnt = learnt_at(self, tape, lane);
+        size_t b = pairs->b[lane];
+        double by = 2 * by_sums[lane];
+        vector_add(matrix_row(gradient->precision, b), by, learnt.log_lengthscales, size);
+        vector_add(matrix_row(gradient->weights, b), by, learnt.weights, gradient->count);
+        for (size_t d = 0; d < size; d++)
+            vector_add(matrix_row(gradient->centres, d), by, matrix_row(learnt.centres, d),
+                       gradient->count);
+    }
 }

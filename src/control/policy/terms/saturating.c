@@ -3,7 +3,7 @@
 typedef struct {
     Term term;
     Matrix weights, product; // A, and scratch of its shape
-    Matrix inverse;
+    Matrix inverse, factor, scratch;
     const double *target;
     double *miss, *pull;
 } Saturating;
@@ -15,9 +15,11 @@ static double expect(Term *term, Gaussian input, Gaussian gradient) {
     size_t rows = self->weights.rows;
     Matrix inverse = self->inverse, pull = matrix_of(self->pull, 1, rows);
     matrix_multiply(self->product, 1, self->weights, input.covariance);
-    matrix_set_identity(inverse);
-    matrix_add_dots(inverse, 1, self->product, self->weights);
-    double log_determinant = matrix_invert_small(inverse);
+    matrix_set_identity(self->factor);
+    matrix_add_dots(self->factor, 1, self->product, self->weights);
+    double log_determinant =
+        matrix_factorise(self->factor) ? factor_log_determinant(self->factor) : NAN;
+    factor_invert(self->factor, inverse, self->scratch);
 
     matrix_dots(matrix_of(self->miss, 1, rows), matrix_of(input.mean, 1, term->count),
                 self->weights);
@@ -42,6 +44,8 @@ Term *saturating_term(Arena *arena, Matrix weights, const double *target, size_t
     Saturating self = {{count, slots, expect},
                        weights,
                        matrix_allocate(arena, rows, count),
+                       matrix_allocate(arena, rows, rows),
+                       matrix_allocate(arena, rows, rows),
                        matrix_allocate(arena, rows, rows),
                        target,
                        ALLOCATE(arena, double, rows),
