@@ -46,6 +46,18 @@ static uint64_t float_mode(void) {
 static void set_float_mode(uint64_t mode) {
     _mm_setcsr((unsigned)mode);
 }
+#elif defined(__aarch64__)
+static const uint64_t FLUSH_TO_ZERO = 1 << 24;
+
+static uint64_t float_mode(void) {
+    uint64_t mode = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+}
+
+static void set_float_mode(uint64_t mode) {
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory");
+}
 #else
 static const uint64_t FLUSH_TO_ZERO = 0;
 

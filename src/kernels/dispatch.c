@@ -5,9 +5,9 @@
 #include <string.h>
 
 const Kernels *kernels_available(size_t index) {
-    const Kernels *sets[4];
+    const Kernels *sets[5];
     size_t count = 0;
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(PRUDENT_PORTABLE)
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512bw");
     if (avx512 && __builtin_cpu_supports("avx512vnni"))
@@ -16,7 +16,10 @@ const Kernels *kernels_available(size_t index) {
         sets[count++] = &kernels_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         sets[count++] = &kernels_avx2;
+#elif defined(__aarch64__) && !defined(PRUDENT_PORTABLE)
+    sets[count++] = &kernels_neon;
 #endif
+    sets[count++] = &kernels_portable;
     sets[count++] = &kernels_reference;
     return index < count ? sets[index] : NULL;
 }

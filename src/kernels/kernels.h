@@ -59,4 +59,5 @@ const Kernels *kernels(void);
 // Every set that this processor runs, fastest first and the reference last; then NULL.
 const Kernels *kernels_available(size_t index);
 
-extern const Kernels kernels_reference, kernels_avx2, kernels_avx512, kernels_avx512vnni;
+extern const Kernels kernels_reference, kernels_portable, kernels_neon, kernels_avx2,
+    kernels_avx512, kernels_avx512vnni;

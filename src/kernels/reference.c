@@ -1,4 +1,4 @@
-// A plain version of each kernel: the truth for tests, and the path for other processors.
+// A plain version of each kernel: the truth for tests.
 #include "kernels/kernels.h"
 #include "kernels/uniforms.h"
 
@@ -75,8 +75,7 @@ static void forward_rounded(const Layer *layer, const float *parameters, Rounded
     for (size_t lane = 0; lane < lanes; lane++) {
         float squares = LEAST_SQUARES, slope = 0;
         for (size_t k = 0; k < layer->inputs; k++)
-            squares =
-                fmaf(input->values[k * lanes + lane], input->values[k * lanes + lane], squares);
+            squares += input->values[k * lanes + lane] * input->values[k * lanes + lane];
         float step = sqrtf(MIN(squares, MOST_SQUARES)) / INPUT_LENGTH;
         for (size_t k = 0; k < layer->inputs; k++)
             whole[k] = (int16_t)lrintf(input->values[k * lanes + lane] * (1 / step));

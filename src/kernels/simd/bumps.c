@@ -1,6 +1,5 @@
 // Gaussian bumps.
 #include "core/numeric.h"
-#include "kernels/simd/doubles.h"
 #include "kernels/simd/simd.h"
 
 // Centres that share each load of the points, and whose exponentials overlap.

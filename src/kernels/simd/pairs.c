@@ -1,7 +1,6 @@
 // The sums over pairs of bumps that dominate moment matching. The terms of a few columns are worked
 // out into the first cache, and then summed, so that each loop has registers enough.
 #include "core/numeric.h"
-#include "kernels/simd/doubles.h"
 #include "kernels/simd/simd.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 // Products of matrices of doubles, a tile of the result at a time in registers.
 #include "core/numeric.h"
-#include "kernels/simd/doubles.h"
 #include "kernels/simd/simd.h"
 
 enum { TILE_ROWS = 4, TILE_VECTORS = REGISTERS / 8, DOT_COLUMNS = DOUBLES > 4 ? 4 : 2 };

@@ -2,8 +2,6 @@
 // floats. Each 32-bit word holds a pair of inputs, or the pair of weights that they meet.
 #include "kernels/simd/tile.h"
 
-typedef uint32_t vword __attribute__((vector_size(sizeof(vint))));
-
 typedef struct {
     size_t pairs;
     float *steps;    // [lanes]: what a 1 stands for in each particle's inputs
@@ -30,7 +28,7 @@ ALWAYS_INLINE void pair_inputs(const float *values, size_t count, size_t lanes, 
     for (size_t k = 0; k < count; k++)
         UNROLLED(size_t v = 0; v < width; v++) {
             vfloat value = vf_load(x + paired.units[k] * lanes + v * FLOATS);
-            squares[v] = vf_fma(value, value, squares[v]);
+            squares[v] += value * value;
         }
     UNROLLED(size_t v = 0; v < width; v++) {
         vfloat step = vf_sqrt(vf_min(vf_all(MOST_SQUARES), squares[v])) / INPUT_LENGTH;
@@ -42,8 +40,8 @@ ALWAYS_INLINE void pair_inputs(const float *values, size_t count, size_t lanes, 
         const float *low = x + paired.units[k] * lanes, *high = x + paired.units[k + 1] * lanes;
         UNROLLED(size_t v = 0; v < width; v++) {
             vfloat second = k + 1 < count ? vf_load(high + v * FLOATS) : vf_all(0);
-            *(vint *)(to + v * FLOATS) = pair_up(vi_nearest(vf_load(low + v * FLOATS) * scales[v]),
-                                                 vi_nearest(second * scales[v]));
+            vi_store(to + v * FLOATS, pair_up(vi_nearest(vf_load(low + v * FLOATS) * scales[v]),
+                                              vi_nearest(second * scales[v])));
         }
     }
 }
@@ -52,8 +50,8 @@ ALWAYS_INLINE void pair_next_weights(Paired paired, size_t k) {
     const int16_t *low = paired.next_panel + (size_t)paired.units[2 * k] * PANEL;
     const int16_t *high = paired.next_panel + (size_t)paired.units[2 * k + 1] * PANEL;
     UNROLLED(size_t j = 0; j < PANEL; j += FLOATS) {
-        *(vint *)(paired.next_weights + k * PANEL + j) =
-            pair_up(vi_load_halves(low + j), vi_load_halves(high + j));
+        vi_store(paired.next_weights + k * PANEL + j,
+                 pair_up(vi_load_halves(low + j), vi_load_halves(high + j)));
     }
 }
 
@@ -62,7 +60,7 @@ ALWAYS_INLINE void add_pair(vint sums[ROWS][WIDEST], const int32_t *weights, con
     UNROLLED(size_t r = 0; r < ROWS; r++) {
         vint weight = (vint){0} + weights[r];
         UNROLLED(size_t v = 0; v < width; v++) {
-            sums[r][v] = vi_add_products(sums[r][v], weight, *(const vint *)(x + v * FLOATS));
+            sums[r][v] = vi_add_products(sums[r][v], weight, vi_load(x + v * FLOATS));
         }
     }
 }

@@ -5,9 +5,8 @@
 
 // 1 / (1 + 2^t) with t = -x / ln 2, and 2^t = 2^n 2^f for the whole number n nearest t.
 ALWAYS_INLINE vfloat vf_sigmoid(vfloat x) {
-    const float rounder = 0x1.8p23F;
     vfloat t = vf_min(vf_all(100), vf_max(vf_all(-100), x * -1.44269504F));
-    vfloat n = (t + rounder) - rounder, f = t - n;
+    vfloat n = (t + FLOAT_ROUNDER) - FLOAT_ROUNDER, f = t - n;
     vfloat power = vf_fma(f, vf_all(1.3276472e-3F), vf_all(9.6755413e-3F));
     power = vf_fma(f, power, vf_all(5.5507133e-2F));
     power = vf_fma(f, power, vf_all(2.4022120e-1F));

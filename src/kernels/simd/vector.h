@@ -1,140 +1,128 @@
-// The few vector operations that kernels need, for the instruction set being compiled. The
-// operators + - * / work on these types as they stand.
+// The few vector operations that kernels need, for the instruction set being compiled. C's
+// operators work on these types as they stand. The header of each set in sets/ gives the rest:
+//
+//   vf_all, vd_all            one number in every lane
+//   vf_fma, vd_fma            a b + c
+//   vf_min, vd_max, ...       NaN if their second argument is
+//   vf_sqrt, vi_nearest       the second rounds to whole numbers, with ties to even
+//   vf_rough_reciprocal       at least 11 bits of 1 / x, and vf_rough_rsqrt of 1 / sqrt(x)
+//   vf_any_nonzero            whether any lane is other than 0
+//   vf_zip                    interleaves a and b: their first halves into `low`, the rest `high`
+//   vi_load_halves            16-bit numbers into the low halves of lanes, whose high halves are 0
+//   vi_add_products           sum + a.low b.low + a.high b.high, for the signed halves of each lane
+//   vd_first                  a vmask of the first `count` lanes, at least one, or of all of them
+//   vd_load_part, _store_part other lanes than those are not touched in memory, and read as 0
+//   vd_add_neighbours         the sums of neighbouring lanes: those of a, and then those of b
+//   VF_MATH, VD_MATH          an elementary function, by SLEEF's name for it and its accuracy
 #pragma once
 
-#include <immintrin.h>
-#include <sleef.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 32") for
 
-#if defined(__AVX512F__)
-
-#if defined(__AVX512VNNI__)
-#define KERNEL_SET "avx512vnni"
-#define KERNEL(name) name##_avx512vnni
+#if defined(SET_AVX512)
+#define VECTOR_BYTES 64
+#elif defined(SET_AVX2)
+#define VECTOR_BYTES 32
 #else
-#define KERNEL_SET "avx512"
-#define KERNEL(name) name##_avx512
+#define VECTOR_BYTES 16
 #endif
-#define INTRINSIC(name) _mm512_##name
-#define SLEEF_FLOAT(name, accuracy) Sleef_##name##f16_##accuracy##avx512f
-#define SLEEF_DOUBLE(name, accuracy) Sleef_##name##d8_##accuracy##avx512f
-typedef __m512 vfloat;
-typedef __m512d vdouble;
-typedef Sleef___m512_2 vfloat_pair;
-typedef Sleef___m512d_2 vdouble_pair;
-enum { FLOATS = 16, DOUBLES = 8, REGISTERS = 32, ROUNDING_PAYS = true };
-typedef int32_t vint __attribute__((vector_size(64), may_alias, aligned(4)));
 
-// About 14 bits of 1 / x and of 1 / sqrt(x).
-ALWAYS_INLINE vfloat vf_rough_reciprocal(vfloat x) {
-    return _mm512_rcp14_ps(x);
-}
+enum { FLOATS = VECTOR_BYTES / sizeof(float), DOUBLES = VECTOR_BYTES / sizeof(double) };
 
-ALWAYS_INLINE vfloat vf_rough_rsqrt(vfloat x) {
-    return _mm512_rsqrt14_ps(x);
-}
+#define VECTOR __attribute__((vector_size(VECTOR_BYTES), may_alias))
+typedef float vfloat VECTOR;
+typedef double vdouble VECTOR;
+typedef int32_t vint VECTOR;
+typedef uint32_t vword VECTOR;
+typedef uint64_t vlong VECTOR;
 
-// x 2^n, for a whole n whose power is a normal number.
-ALWAYS_INLINE vfloat vf_scale(vfloat x, vfloat n) {
-    return _mm512_scalef_ps(x, n);
+// Any address of the right kind of number will do.
+#define UNALIGNED __attribute__((aligned(4)))
+typedef vfloat stored_floats UNALIGNED;
+typedef vdouble stored_doubles UNALIGNED;
+typedef vint stored_ints UNALIGNED;
+#define vf_load(from) ((vfloat) * (const stored_floats *)(from))
+#define vd_load(from) ((vdouble) * (const stored_doubles *)(from))
+#define vi_load(from) ((vint) * (const stored_ints *)(from))
+#define vf_store(to, x) (*(stored_floats *)(to) = (x))
+#define vd_store(to, x) (*(stored_doubles *)(to) = (x))
+#define vi_store(to, x) (*(stored_ints *)(to) = (x))
+
+// Added to a small number, this leaves the nearest whole one in the lowest bits.
+#define FLOAT_ROUNDER 0x1.8p23F
+
+// c[0] + c[1] x + ... + c[degree] x^degree
+ALWAYS_INLINE vdouble vd_polynomial(vdouble x, const double *c, int degree);
+
+#if defined(SET_AVX512)
+#include "kernels/simd/sets/avx512.h"
+#elif defined(SET_AVX2)
+#include "kernels/simd/sets/avx2.h"
+#elif defined(SET_NEON)
+#include "kernels/simd/sets/neon.h"
+#else
+#include "kernels/simd/sets/portable.h"
+#endif
+
+ALWAYS_INLINE vdouble vd_polynomial(vdouble x, const double *c, int degree) {
+    vdouble sum = vd_all(c[degree]);
+    UNROLLED(int k = degree - 1; k >= 0; k--) {
+        sum = vd_fma(sum, x, vd_all(c[k]));
+    }
+    return sum;
 }
 
 // 1 where x > 0, else 0.
 ALWAYS_INLINE vfloat vf_step(vfloat x) {
-    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_GT_OQ),
-                               _mm512_set1_ps(1));
+    return (vfloat)((x > 0) & (vint)vf_all(1));
 }
 
-ALWAYS_INLINE bool vf_any_nonzero(vfloat x) {
-    return _mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_NEQ_UQ) != 0;
+ALWAYS_INLINE vfloat vf_or(vfloat a, vfloat b) {
+    return (vfloat)((vint)a | (vint)b);
 }
 
-// Interleaves a and b: their first halves into `low`, and the rest into `high`.
-ALWAYS_INLINE void vf_zip(vfloat a, vfloat b, vfloat *low, vfloat *high) {
-    __m512i order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    *low = _mm512_permutex2var_ps(a, order, b);
-    *high = _mm512_permutex2var_ps(a, _mm512_add_epi32(order, _mm512_set1_epi32(8)), b);
+// Lane i is the sum of the lanes of x[i], for `count` vectors, which it spoils.
+ALWAYS_INLINE vdouble vd_sums(vdouble *x, size_t count) {
+    UNROLLED(size_t gap = 1; gap < DOUBLES; gap *= 2) {
+        UNROLLED(size_t i = 0; i < count; i += 2 * gap) {
+            x[i] = vd_add_neighbours(x[i], i + gap < count ? x[i + gap] : x[i]);
+        }
+    }
+    return x[0];
 }
 
-// 16-bit numbers into the low halves of the lanes, whose high halves are 0.
-ALWAYS_INLINE vint vi_load_halves(const int16_t *halves) {
-    return (vint)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)halves));
-}
+// These two serve for sets with no instruction that scales by a power of two.
+#if !defined(HAS_SCALING)
 
-// sum + a.low b.low + a.high b.high, for the signed 16-bit halves of each lane.
-ALWAYS_INLINE vint vi_add_products(vint sum, vint a, vint b) {
-#if defined(__AVX512VNNI__)
-    return (vint)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
-#else
-    return sum + (vint)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-#endif
-}
-
-#else
-
-#define KERNEL_SET "avx2"
-#define KERNEL(name) name##_avx2
-#define INTRINSIC(name) _mm256_##name
-#define SLEEF_FLOAT(name, accuracy) Sleef_##name##f8_##accuracy##avx2
-#define SLEEF_DOUBLE(name, accuracy) Sleef_##name##d4_##accuracy##avx2
-typedef __m256 vfloat;
-typedef __m256d vdouble;
-typedef Sleef___m256_2 vfloat_pair;
-typedef Sleef___m256d_2 vdouble_pair;
-enum { FLOATS = 8, DOUBLES = 4, REGISTERS = 16, ROUNDING_PAYS = true };
-typedef int32_t vint __attribute__((vector_size(32), may_alias, aligned(4)));
-
-ALWAYS_INLINE vfloat vf_rough_reciprocal(vfloat x) {
-    return _mm256_rcp_ps(x);
-}
-
-ALWAYS_INLINE vfloat vf_rough_rsqrt(vfloat x) {
-    return _mm256_rsqrt_ps(x);
-}
-
+// x 2^n, for a whole n whose power is a normal number.
 ALWAYS_INLINE vfloat vf_scale(vfloat x, vfloat n) {
-    __m256i exponent = _mm256_add_epi32(_mm256_cvtps_epi32(n), _mm256_set1_epi32(127));
-    return x * _mm256_castsi256_ps(_mm256_slli_epi32(exponent, 23));
+    return x * (vfloat)((vword)(n + (FLOAT_ROUNDER + 127)) << 23);
 }
 
-ALWAYS_INLINE vfloat vf_step(vfloat x) {
-    return _mm256_and_ps(_mm256_cmp_ps(x, _mm256_setzero_ps(), _CMP_GT_OQ), _mm256_set1_ps(1));
-}
-
-ALWAYS_INLINE bool vf_any_nonzero(vfloat x) {
-    return _mm256_movemask_ps(_mm256_cmp_ps(x, _mm256_setzero_ps(), _CMP_NEQ_UQ)) != 0;
-}
-
-ALWAYS_INLINE void vf_zip(vfloat a, vfloat b, vfloat *low, vfloat *high) {
-    vfloat even = _mm256_unpacklo_ps(a, b), odd = _mm256_unpackhi_ps(a, b);
-    *low = _mm256_permute2f128_ps(even, odd, 0x20);
-    *high = _mm256_permute2f128_ps(even, odd, 0x31);
-}
-
-ALWAYS_INLINE vint vi_load_halves(const int16_t *halves) {
-    return (vint)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)halves));
-}
-
-ALWAYS_INLINE vint vi_add_products(vint sum, vint a, vint b) {
-    return sum + (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+// 2^x = 2^k 2^r, with k whole and |r| <= 1 / 2. The exponent's bits give 0 at k = -1023, and
+// infinity at 1024.
+ALWAYS_INLINE vdouble vd_exp2(vdouble x) {
+    static const double SERIES[] = {1.0,
+                                    0.6931471805599453,
+                                    0.24022650695910158,
+                                    0.0555041086648217,
+                                    0.009618129107587253,
+                                    0.001333355814639035,
+                                    0.00015403530463727982,
+                                    1.5252733856295574e-05,
+                                    1.3215432534254118e-06,
+                                    1.0178051192117847e-07,
+                                    7.074194562613105e-09,
+                                    4.456675463639861e-10};
+    const double shift = 0x1.8p52 + 1023;
+    x = vd_min(vd_all(1024), vd_max(vd_all(-1023), x));
+    vdouble shifted = x + shift;
+    vdouble power = (vdouble)((vlong)shifted << 52);
+    return power * vd_polynomial(x - (shifted - shift), SERIES, 11);
 }
 
 #endif
-
-#define vf_load INTRINSIC(loadu_ps)
-#define vf_store INTRINSIC(storeu_ps)
-#define vf_all INTRINSIC(set1_ps)
-#define vf_fma INTRINSIC(fmadd_ps) // a * b + c
-#define vf_min INTRINSIC(min_ps)   // these two give their second argument if either is NaN
-#define vf_max INTRINSIC(max_ps)
-#define vf_sqrt INTRINSIC(sqrt_ps)
-#define vf_or INTRINSIC(or_ps)
-
-#define vi_nearest(x) ((vint)INTRINSIC(cvtps_epi32)(x))
-
-#define vd_load INTRINSIC(loadu_pd)
-#define vd_store INTRINSIC(storeu_pd)

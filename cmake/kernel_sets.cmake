@@ -1,0 +1,16 @@
+# The instruction sets for which src/kernels/simd is compiled, and the flags of each.
+set(kernel_sets portable)
+set(neon_flags -DSET_NEON)
+set(avx2_flags -DSET_AVX2 -mavx2 -mfma)
+set(avx512_flags -DSET_AVX512 -mavx512f -mavx512dq -mavx512bw -mfma)
+set(avx512vnni_flags ${avx512_flags} -mavx512vnni)
+
+if(PRUDENT_PORTABLE OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_compile_definitions(PRUDENT_PORTABLE)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  list(APPEND kernel_sets avx2 avx512 avx512vnni)
+  set(vector_math sleef)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
+  list(APPEND kernel_sets neon)
+  set(vector_math sleef)
+endif()
