@@ -9,6 +9,27 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PRUDENT_BUILD", ROOT / "build"))
 SHARED = ROOT.parent / "shared"
 
+# Flags that leave the papers' experiments whole, but far too small to learn anything.
+TINY_REPRODUCTIONS = {
+    "uncertainty-planning": [
+        "--quick",
+        "--set=model={hidden: [8], epochs: 2, loss: one_step}",
+        "--set=controller.population=16",
+        "--set=controller.horizon=5",
+        "--set=data.collect=300",
+        "--set=plant.steps=10",
+    ],
+    "robust-policy": [
+        "--seeds=1",
+        "--set=learn.episodes=2",
+        "--set=model.epochs=5",
+        "--set=controller.epochs=3",
+        "--set=controller.basis=4",
+        "--set=plant.steps=24",
+        "--set=evaluate.episodes=2",
+    ],
+}
+
 
 class Prudent:
     """Runs the command in a scratch folder, on one thread unless asked for more."""
