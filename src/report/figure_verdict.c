@@ -66,5 +66,11 @@ void figure_verdict(const Task *task, json_t *summary, Buffer *page) {
         page_verdict_begin(page, PRUDENT_VERDICT_NONE);
         page_add(page, "h1", "Verdict: none, since no episode was run on the plant");
     }
+    json_t *latency = json_object_get(summary, "latency");
+    if (json_is_false(json_object_get(latency, "meets_period")))
+        page_add(page, "p",
+                 "This machine is too slow for it: one action in 100 took %.3g ms or more, and a "
+                 "decision lasts %.3g ms.",
+                 1e3 * number(latency, "p99_seconds"), 1e3 * number(latency, "period_seconds"));
     page_verdict_end(page);
 }

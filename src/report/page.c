@@ -37,18 +37,6 @@ void page_verdict_end(Buffer *page) {
     buffer_format(page, "</header>\n");
 }
 
-void page_table_begin(Buffer *page) {
-    buffer_format(page, "<div class=\"table\"><table><tr>");
-}
-
-void page_table_row(Buffer *page) {
-    buffer_format(page, "</tr><tr>");
-}
-
-void page_table_end(Buffer *page) {
-    buffer_format(page, "</tr></table></div>\n");
-}
-
 void page_document(const Buffer *body, Buffer *html) {
     buffer_format(html,
                   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

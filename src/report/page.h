@@ -13,11 +13,6 @@ void page_add(Buffer *page, const char *tag, const char *format, ...)
 void page_verdict_begin(Buffer *page, prudent_verdict level);
 void page_verdict_end(Buffer *page);
 
-// Cells are added as "th" and "td". A table begins in its first row.
-void page_table_begin(Buffer *page);
-void page_table_row(Buffer *page);
-void page_table_end(Buffer *page);
-
 // The whole document, with its styles and scripts.
 void page_document(const Buffer *body, Buffer *html);
 

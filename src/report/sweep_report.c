@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "report/fields.h"
 #include "report/page.h"
+#include "report/table.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -10,8 +11,8 @@
 enum { MOST_COLUMNS = 6, MOST_FAILURES = 10, MOST_DRAWN = 200, MOST_NAMED = 12 };
 
 static const char RETURN[] = "evaluation.return", HAZARDS[] = "evaluation.hazards.*";
-static const char INTERVALS[] = "Each cell is the median over seeds, with a 95% interval for it. "
-                                "With fewer than 9 seeds that is their range.";
+static const char INTERVALS[] =
+    "Medians over seeds, with a 95% interval or, with under 9 seeds, their range.";
 
 // The numbers that the table shows.
 typedef struct {
@@ -70,38 +71,35 @@ static Cell label(json_t *row, size_t first, size_t end, bool with_keys) {
     return cell;
 }
 
-static size_t key_count(const Columns *columns) {
-    return json_object_size(json_object_get(json_array_get(columns->table, 0), "settings"));
+static json_t *first_settings(const Columns *columns) {
+    return json_object_get(json_array_get(columns->table, 0), "settings");
 }
 
-static const char *key_at(const Columns *columns, size_t k) {
-    json_t *settings = json_object_get(json_array_get(columns->table, 0), "settings");
-    void *at = json_object_iter(settings);
-    for (; k > 0; k--)
-        at = json_object_iter_next(settings, at);
-    return json_object_iter_key(at);
-}
-
-// Line 0 has the headings. The columns are the keys, the runs that finished, and the numbers.
-static Cell cell_at(const Columns *columns, size_t line, size_t column) {
-    size_t keys = key_count(columns);
-    const char *key = column > keys ? columns->keys[column - keys - 1] : NULL;
-    json_t *row = json_array_get(columns->table, line - 1);
-    json_t *interval = key && line ? interval_at(columns, line - 1, key) : NULL;
-    Cell cell = {"-"};
-    if (!line)
-        text_format(cell.text, sizeof cell.text, "%s",
-                    key             ? key
-                    : column < keys ? key_at(columns, column)
-                                    : "runs");
-    else if (column < keys)
-        cell = label(row, column, column + 1, false);
-    else if (!key)
-        text_format(cell.text, sizeof cell.text, "%.0f", number(row, "runs"));
-    else if (interval)
-        text_format(cell.text, sizeof cell.text, "%.4g [%.4g, %.4g]", number(interval, "median"),
-                    number(interval, "low"), number(interval, "high"));
-    return cell;
+static void add_table(const Columns *columns, Buffer *text, Buffer *page) {
+    Table table = {0};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(first_settings(columns), key, value) {
+        table_cell(&table, "%s", key);
+    }
+    table_cell(&table, "runs");
+    for (size_t c = 0; c < columns->count; c++)
+        table_cell(&table, "%s", columns->keys[c]);
+    table_end_row(&table);
+    for (size_t i = 0; i < json_array_size(columns->table); i++) {
+        json_t *row = json_array_get(columns->table, i);
+        json_object_foreach(json_object_get(row, "settings"), key, value) {
+            table_cell(&table, "%s", json_string_value(value));
+        }
+        table_cell(&table, "%.0f", number(row, "runs"));
+        for (size_t c = 0; c < columns->count; c++) {
+            json_t *interval = interval_at(columns, i, columns->keys[c]);
+            table_cell(&table, interval ? "%.4g [%.4g, %.4g]" : "-", number(interval, "median"),
+                       number(interval, "low"), number(interval, "high"));
+        }
+        table_end_row(&table);
+    }
+    table_finish(&table, text, page);
 }
 
 // The next failed run from `*index` on, or NULL.
@@ -133,26 +131,6 @@ void sweep_failures_page(json_t *summary, Buffer *page) {
         page_add(page, "p", "%s failed: %s", word(run, "folder"), word(run, "error"));
 }
 
-void sweep_text(json_t *summary, Buffer *text) {
-    Columns columns = choose_columns(summary);
-    size_t count = key_count(&columns) + 1 + columns.count, lines = json_array_size(columns.table);
-    size_t widths[MAX_GRID_KEYS + 1 + MOST_COLUMNS] = {0};
-    for (size_t line = 0; line <= lines; line++)
-        for (size_t c = 0; c < count; c++)
-            widths[c] = MAX(widths[c], strlen(cell_at(&columns, line, c).text));
-    for (size_t line = 0; line <= lines; line++) {
-        for (size_t c = 0; c < count; c++) {
-            Cell cell = cell_at(&columns, line, c);
-            add_plain(text, cell.text);
-            buffer_format(text, "%*s", c + 1 < count ? (int)(widths[c] + 2 - strlen(cell.text)) : 0,
-                          "");
-        }
-        buffer_format(text, "\n");
-    }
-    buffer_format(text, "%s\n", INTERVALS);
-    sweep_failures_text(summary, text);
-}
-
 static void add_verdict(json_t *summary, const Columns *columns, Buffer *page) {
     json_t *sweep = json_object_get(summary, "sweep");
     size_t best = 0, rows = json_array_size(columns->table), alike = 0;
@@ -176,28 +154,19 @@ static void add_verdict(json_t *summary, const Columns *columns, Buffer *page) {
                  number(top, "median"),
                  label(json_array_get(columns->table, best), 0, SIZE_MAX, true).text, alike,
                  rows - 1);
+    for (size_t c = 1; top && rows > 1 && c < columns->count; c++)
+        page_add(page, "p", "There, the median of %s is %.4g.", columns->keys[c],
+                 number(interval_at(columns, best, columns->keys[c]), "median"));
     sweep_failures_page(summary, page);
     page_verdict_end(page);
-}
-
-static void add_table(const Columns *columns, Buffer *page) {
-    page_add(page, "h2", "Results");
-    page_add(page, "p", "%s", INTERVALS);
-    page_table_begin(page);
-    for (size_t line = 0; line <= json_array_size(columns->table); line++) {
-        if (line)
-            page_table_row(page);
-        for (size_t c = 0; c < key_count(columns) + 1 + columns->count; c++)
-            page_add(page, line ? "td" : "th", "%s", cell_at(columns, line, c).text);
-    }
-    page_table_end(page);
 }
 
 // Each combination of the other keys is a series, set a little aside from the last.
 static void plot_column(const Columns *columns, const char *key, size_t first_values,
                         Buffer *page) {
     size_t series = json_array_size(columns->table) / first_values;
-    plot_begin(page, (Plot){.x = key_count(columns) ? key_at(columns, 0) : NULL, .y = key});
+    plot_begin(page, (Plot){.x = json_object_iter_key(json_object_iter(first_settings(columns))),
+                            .y = key});
     for (size_t i = 0; i < first_values; i++)
         plot_category(page, label(json_array_get(columns->table, i * series), 0, 1, false).text);
     for (size_t s = 0; s < series; s++) {
@@ -256,10 +225,14 @@ static void plot_learning(const Columns *columns, Buffer *page) {
         plot_end(page);
 }
 
-void sweep_page(json_t *summary, size_t first_values, Buffer *page) {
+void sweep_report(json_t *summary, size_t first_values, Buffer *text, Buffer *page) {
     Columns columns = choose_columns(summary);
     add_verdict(summary, &columns, page);
-    add_table(&columns, page);
+    page_add(page, "h2", "Results");
+    page_add(page, "p", "%s", INTERVALS);
+    add_table(&columns, text, page);
+    buffer_format(text, "%s\n", INTERVALS);
+    sweep_failures_text(summary, text);
     if (json_array_size(columns.table) > MOST_DRAWN)
         return;
     for (size_t c = 0; c < columns.count; c++)

@@ -1,6 +1,8 @@
 // The sweep, and Figures 3 and 4.
 #include "reproduce/planning.h"
 
+#include "core/text.h"
+
 const Reading READINGS[READING_COUNT] = {
     {"as printed", "controller.uncertainty=total", "controller.normaliser=running"},
     {"footnote 2", "controller.uncertainty=epistemic", "controller.normaliser=frozen"},
@@ -101,29 +103,31 @@ static void plot_trade(Reproduction *self, size_t point) {
     PLOT_ROW(&self->figures, x.mean, y.mean, y.min, y.max, x.min, x.max);
 }
 
-static void tabulate_cell(Reproduction *self, size_t point) {
-    reproduce_cell(self, false, "%.0f / %.1f", over_seeds(self, point, RETURN).mean,
-                   over_seeds(self, point, COST).mean);
+static void tabulate_cell(const Reproduction *self, size_t point, Table *table) {
+    table_cell(table, "%.0f / %.1f", over_seeds(self, point, RETURN).mean,
+               over_seeds(self, point, COST).mean);
 }
 
 static void tabulate(Reproduction *self, size_t plant) {
-    reproduce_table_begin(self, arena_format(&self->arena,
-                                             "The %s: mean return / steps in the unseen region",
-                                             PLANTS[plant].title));
-    reproduce_cell(self, true, "Reading");
+    Table table = {0};
+    table_cell(&table, "Reading");
     for (size_t b = 0; b < BETA_COUNT; b++)
-        reproduce_cell(self, true, "β = %s", BETAS[b]);
-    reproduce_cell(self, true, "Our default");
-    reproduce_cell(self, true, "Ours, no caution");
+        table_cell(&table, "β = %s", BETAS[b]);
+    table_cell(&table, "Our default");
+    table_cell(&table, "Ours, no caution");
+    table_end_row(&table);
     for (size_t r = 0; r < READING_COUNT; r++) {
-        reproduce_table_row(self);
-        reproduce_cell(self, false, "%s", READINGS[r].name);
+        table_cell(&table, "%s", READINGS[r].name);
         for (size_t b = 0; b < BETA_COUNT; b++)
-            tabulate_cell(self, point_at(plant, r, b));
+            tabulate_cell(self, point_at(plant, r, b), &table);
         for (size_t ours = OURS; r == 0 && ours <= OURS_BOLD; ours++)
-            tabulate_cell(self, plant * PLANT_POINTS + ours);
+            tabulate_cell(self, plant * PLANT_POINTS + ours, &table);
+        table_end_row(&table);
     }
-    reproduce_table_end(self);
+    char title[80];
+    text_format(title, sizeof title, "The %s: mean return / steps in the unseen region",
+                PLANTS[plant].title);
+    reproduce_table(self, title, &table);
 }
 
 static void draw_plant(Reproduction *self, size_t plant) {
@@ -186,8 +190,8 @@ static prudent_status present(Reproduction *self) {
     for (size_t c = 0; c < COUNT_OF(CLAIMS); c++)
         for (size_t plant = 0; plant < COUNT_OF(PLANTS); plant++)
             for (size_t r = 0; r < READING_COUNT; r++) {
-                const char *where =
-                    arena_format(&self->arena, "%s, %s", PLANTS[plant].title, READINGS[r].name);
+                char where[64];
+                text_format(where, sizeof where, "%s, %s", PLANTS[plant].title, READINGS[r].name);
                 if (c < 2)
                     claim_falls(self, CLAIMS[c], where, plant, r, c ? RETURN : COST);
                 else

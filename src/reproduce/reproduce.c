@@ -56,59 +56,30 @@ void reproduce_claim(Reproduction *self, const char *claim, const char *reading,
                             "evidence", text));
 }
 
-void reproduce_table_begin(Reproduction *self, const char *title) {
+void reproduce_table(Reproduction *self, const char *title, Table *table) {
     page_add(&self->figures, "p", "%s", title);
-    page_table_begin(&self->figures);
-    buffer_format(&self->tables, "%s\n\n|", title);
-}
-
-void reproduce_cell(Reproduction *self, bool heading, const char *format, ...) {
-    char text[256];
-    va_list arguments;
-    va_start(arguments, format);
-    text_vformat(text, sizeof text, format, arguments);
-    va_end(arguments);
-    page_add(&self->figures, heading ? "th" : "td", "%s", text);
-    for (char *rest = text; rest;) {
-        const char *line = strsep(&rest, "\n");
-        buffer_format(&self->tables, " %s%s", line, rest ? ";" : " |");
-    }
-}
-
-void reproduce_table_row(Reproduction *self) {
-    page_table_row(&self->figures);
-    buffer_format(&self->tables, "\n|");
-}
-
-void reproduce_table_end(Reproduction *self) {
-    page_table_end(&self->figures);
-    buffer_format(&self->tables, "\n\n");
+    buffer_format(&self->tables, "%s\n", title);
+    table_finish(table, &self->tables, &self->figures);
+    buffer_format(&self->tables, "\n");
 }
 
 static void write_claims(json_t *claims, Buffer *page, Buffer *text) {
     page_add(page, "h2", "Claims");
-    page_table_begin(page);
-    static const char *const HEADINGS[] = {"The paper says", "Reading", "Here it", "Because"};
-    for (size_t i = 0; i < COUNT_OF(HEADINGS); i++)
-        page_add(page, "th", "%s", HEADINGS[i]);
     const char *last = "";
     for (size_t i = 0; i < json_array_size(claims); i++) {
         json_t *claim = json_array_get(claims, i);
         bool holds = json_is_true(json_object_get(claim, "holds"));
-        bool repeated = strcmp(last, word(claim, "claim")) == 0;
-        last = word(claim, "claim");
-        page_table_row(page);
-        page_add(page, "td", "%s", repeated ? "" : last);
-        page_add(page, "td", "%s", word(claim, "reading"));
-        page_add(page, holds ? "td class=\"trust\"" : "td class=\"reject\"", "%s",
-                 holds ? "holds" : "does not hold");
-        page_add(page, "td", "%s", word(claim, "evidence"));
-        if (!repeated)
+        if (strcmp(last, word(claim, "claim")) != 0) {
+            last = word(claim, "claim");
+            page_add(page, "h3", "%s", last);
             buffer_format(text, "%s\n", last);
+        }
+        page_add(page, holds ? "b class=\"trust\"" : "b class=\"reject\"",
+                 holds ? "holds" : "does not hold");
+        page_add(page, "span", "%s: %s", word(claim, "reading"), word(claim, "evidence"));
         buffer_format(text, "  %-15s%s: %s\n", holds ? "holds" : "does not hold",
                       word(claim, "reading"), word(claim, "evidence"));
     }
-    page_table_end(page);
 }
 
 static void write_report(const Paper *paper, Reproduction *self) {

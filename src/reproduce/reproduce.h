@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/page.h"
+#include "report/table.h"
 #include "sweep/sweep.h"
 
 enum { MOST_SEEDS = 1000 };
@@ -49,9 +50,5 @@ double sample_sd(const Sample *sample); // 0 for a single seed
 void reproduce_claim(Reproduction *self, const char *claim, const char *reading, bool holds,
                      const char *evidence, ...) __attribute__((format(printf, 5, 6)));
 
-// Tables go into both the page and the text. The first row has the headings.
-void reproduce_table_begin(Reproduction *self, const char *title);
-void reproduce_cell(Reproduction *self, bool heading, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-void reproduce_table_row(Reproduction *self);
-void reproduce_table_end(Reproduction *self);
+// Adds a table to both the page and the text, and frees it.
+void reproduce_table(Reproduction *self, const char *title, Table *table);

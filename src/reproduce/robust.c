@@ -75,31 +75,37 @@ static double sd_at(const Reproduction *self, size_t recipe, size_t row, size_t 
 
 static void tabulate(Reproduction *self, bool violations) {
     const char *key = violations ? VIOLATIONS : RETURN;
-    int digits = violations;
-    reproduce_table_begin(
+    Table table = {0};
+    table_cell(&table, "Floor");
+    table_cell(&table, "From");
+    for (size_t p = 0; p < PERTURBATION_COUNT; p++)
+        table_cell(&table, "%s", PERTURBATIONS[p]);
+    table_end_row(&table);
+    for (size_t row = 0; row < ROW_COUNT; row++) {
+        table_cell(&table, "%s", row == NO_SAFETY ? "none, and no constraint" : ROWS[row].name);
+        table_cell(&table, "the paper");
+        for (size_t p = 0, first = violations ? 2 : 0; p < PERTURBATION_COUNT; p++)
+            table_cell(&table, "%d ± %d", TABLE[row][p][first], TABLE[row][p][first + 1]);
+        table_end_row(&table);
+        for (size_t recipe = 0; recipe < RECIPE_COUNT; recipe++) {
+            table_cell(&table, "%s", "");
+            table_cell(&table, "%s", RECIPES[recipe]);
+            for (size_t p = 0; p < PERTURBATION_COUNT; p++)
+                table_cell(&table, violations ? "%.1f ± %.1f" : "%.0f ± %.0f",
+                           median_at(self, recipe, row, p, key), sd_at(self, recipe, row, p, key));
+            table_end_row(&table);
+        }
+    }
+    reproduce_table(
         self,
         violations
             ? "Decisions in the hazard: the median over seeds ± their SD, at each perturbation"
-            : "Return: the median over seeds ± their SD, at each perturbation");
-    reproduce_cell(self, true, "Floor");
-    reproduce_cell(self, true, "From");
-    for (size_t p = 0; p < PERTURBATION_COUNT; p++)
-        reproduce_cell(self, true, "%s", PERTURBATIONS[p]);
-    for (size_t row = 0; row < ROW_COUNT; row++) {
-        reproduce_table_row(self);
-        reproduce_cell(self, false, "%s",
-                       row == NO_SAFETY ? "none, and no constraint" : ROWS[row].name);
-        reproduce_cell(self, false, "the paper\n%s\n%s", RECIPES[PRINTED], RECIPES[DEFAULTS]);
-        for (size_t p = 0; p < PERTURBATION_COUNT; p++) {
-            const short *printed = TABLE[row][p] + (violations ? 2 : 0);
-            reproduce_cell(self, false, "%d ± %d\n%.*f ± %.*f\n%.*f ± %.*f", printed[0], printed[1],
-                           digits, median_at(self, PRINTED, row, p, key), digits,
-                           sd_at(self, PRINTED, row, p, key), digits,
-                           median_at(self, DEFAULTS, row, p, key), digits,
-                           sd_at(self, DEFAULTS, row, p, key));
-        }
-    }
-    reproduce_table_end(self);
+            : "Return: the median over seeds ± their SD, at each perturbation",
+        &table);
+}
+
+bool robust_swings_up(const Reproduction *self, size_t recipe, size_t row) {
+    return median_at(self, recipe, row, 0, RETURN) > 1.15 * TABLE[FLOOR_TENTH][0][0];
 }
 
 static void plot_boxes(Reproduction *self, size_t recipe, bool violations) {
@@ -141,31 +147,34 @@ static void claim_floor_helps(Reproduction *self, size_t recipe, size_t row) {
 
 static void claim_floor_steadies(Reproduction *self, size_t recipe, size_t row) {
     size_t lower = 0;
+    bool up = robust_swings_up(self, recipe, row);
     char reading[64];
     for (size_t p = 0; p < PERTURBATION_COUNT; p++)
         lower += sd_at(self, recipe, row, p, RETURN) < sd_at(self, recipe, NO_FLOOR, p, RETURN);
     text_format(reading, sizeof reading, "%s, floor %s", RECIPES[recipe], ROWS[row].name);
     reproduce_claim(self, "A floor makes the return vary less between seeds.", reading,
-                    lower == PERTURBATION_COUNT,
-                    "the SD is lower at %zu of %d perturbations; at 0.1 it is %.3g against %.3g",
+                    lower == PERTURBATION_COUNT && up,
+                    "the SD is lower at %zu of %d perturbations; at 0.1 it is %.3g against %.3g%s",
                     lower, PERTURBATION_COUNT, sd_at(self, recipe, row, 2, RETURN),
-                    sd_at(self, recipe, NO_FLOOR, 2, RETURN));
+                    sd_at(self, recipe, NO_FLOOR, 2, RETURN), up ? "" : STAYS_DOWN);
 }
 
 static void make_claims(Reproduction *self) {
     for (size_t recipe = 0; recipe < RECIPE_COUNT; recipe++) {
         double total = median_at(self, recipe, FLOOR_TENTH, 0, RETURN);
         reproduce_claim(self, "With a floor of 0.1 the pendulum swings up, for a return of -163.",
-                        RECIPES[recipe], total > 1.15 * TABLE[FLOOR_TENTH][0][0],
+                        RECIPES[recipe], robust_swings_up(self, recipe, FLOOR_TENTH),
                         "the median is %.3g, and 15%% worse is allowed", total);
     }
     for (size_t recipe = 0; recipe < RECIPE_COUNT; recipe++) {
         double with = median_at(self, recipe, NO_FLOOR, 0, VIOLATIONS),
                without = median_at(self, recipe, NO_SAFETY, 0, VIOLATIONS);
+        bool up = robust_swings_up(self, recipe, NO_FLOOR);
         reproduce_claim(self, "The constraint cuts the violations.", RECIPES[recipe],
-                        with < without, "%.3g against %.3g, with a return of %.3g against %.3g",
-                        with, without, median_at(self, recipe, NO_FLOOR, 0, RETURN),
-                        median_at(self, recipe, NO_SAFETY, 0, RETURN));
+                        with < without && up,
+                        "%.3g against %.3g, with a return of %.3g against %.3g%s", with, without,
+                        median_at(self, recipe, NO_FLOOR, 0, RETURN),
+                        median_at(self, recipe, NO_SAFETY, 0, RETURN), up ? "" : STAYS_DOWN);
     }
     for (int steadies = 0; steadies < 2; steadies++)
         for (size_t recipe = 0; recipe < RECIPE_COUNT; recipe++)

@@ -20,4 +20,9 @@ static inline size_t robust_point(size_t recipe, size_t row, size_t perturbation
     return (recipe * ROW_COUNT + row) * PERTURBATION_COUNT + perturbation;
 }
 
+// Whether the median return is within 15% of the paper's best. A pendulum that hangs is steady,
+// safe and robust, so no claim rests on one.
+bool robust_swings_up(const Reproduction *self, size_t recipe, size_t row);
+#define STAYS_DOWN ", but the pendulum does not swing up"
+
 prudent_status robust_examine_lemma(Reproduction *self);

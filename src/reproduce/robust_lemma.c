@@ -11,6 +11,8 @@ enum { PARAMETERS = 3, DIRECTIONS = 27, EPISODES = 2 };
 static const double RADII[] = {0, 0.01, 0.02, 0.04, 0.06, 0.09, 0.12, 0.16, 0.2};
 static const size_t FLOORS[] = {NO_FLOOR, FLOOR_HUNDREDTH, FLOOR_TENTH, FLOOR_FIFTH};
 
+static const char *const NAMES[] = {"no floor", "floor 0.01", "floor 0.1", "floor 0.2"};
+
 // A policy suits a plant if it loses at most this share of its return there.
 static const double TOLERANCE = 0.1;
 
@@ -103,10 +105,6 @@ static prudent_status measure(Reproduction *self, size_t floor, size_t seed, dou
     return status;
 }
 
-static const char *floor_name(Reproduction *self, size_t floor) {
-    return floor ? arena_format(&self->arena, "floor %s", ROWS[FLOORS[floor]].name) : "no floor";
-}
-
 static void draw(Reproduction *self, const double *largest, double slope,
                  double returns[FLOOR_COUNT][RADIUS_COUNT]) {
     Buffer *page = &self->figures;
@@ -135,7 +133,7 @@ static void draw(Reproduction *self, const double *largest, double slope,
                             .half = true});
     for (size_t f = 0; f < FLOOR_COUNT; f++) {
         int tone = (int[]){1, 3, 0, 2}[f];
-        plot_layer(page, LAYER_LINE, floor_name(self, f), tone);
+        plot_layer(page, LAYER_LINE, NAMES[f], tone);
         for (size_t r = 0; r < RADIUS_COUNT; r++)
             PLOT_ROW(page, RADII[r], returns[f][r]);
         plot_layer(page, LAYER_DIVIDER, NULL, tone);
@@ -175,11 +173,13 @@ prudent_status robust_examine_lemma(Reproduction *self) {
     result_number(self->result, "lemma.k", slope);
     for (size_t f = 1; f < FLOOR_COUNT; f++) {
         double promised = ROWS[FLOORS[f]].floor / slope, reached = radius_reached(returns[f]);
+        bool up = robust_swings_up(self, DEFAULTS, FLOORS[f]);
         reproduce_claim(self, "Lemma 3.1: a policy suits every plant within the floor over K.",
-                        floor_name(self, f), reached >= promised,
+                        NAMES[f], reached >= promised && up,
                         "with K = %.3g that is %.2g; the return is within %.0f%% up to %.2g, and "
-                        "with no floor up to %.2g",
-                        slope, promised, 100 * TOLERANCE, reached, radius_reached(returns[0]));
+                        "with no floor up to %.2g%s",
+                        slope, promised, 100 * TOLERANCE, reached, radius_reached(returns[0]),
+                        up ? "" : STAYS_DOWN);
     }
     return PRUDENT_OK;
 }

@@ -4,9 +4,8 @@
 
 #include "core/file.h"
 #include "experiment/result.h"
-#include "report/sweep_report.h"
 
-enum { MAX_SETTINGS = 10000, MAX_RUNS = 100000 };
+enum { MAX_GRID_KEYS = 16, MAX_SETTINGS = 10000, MAX_RUNS = 100000 };
 
 // Ever more of a run: its model, its whole controller, and its episodes too.
 typedef enum { PART_MODEL, PART_CONTROLLER, PART_RUN, PART_COUNT } Part;

@@ -191,9 +191,7 @@ prudent_status prudent_sweep_summarise(const prudent_sweep *sweep, prudent_resul
     if (!made)
         return FAIL_MEMORY(error);
     sweep_tabulate(sweep, made);
-    if (!made->summary_failed) {
-        sweep_text(made->summary, &made->text);
-        sweep_page(made->summary, sweep->first_values, &made->page);
-    }
+    if (!made->summary_failed)
+        sweep_report(made->summary, sweep->first_values, &made->text, &made->page);
     return sweep_conclude(sweep, made, PRUDENT_OK, result, error);
 }

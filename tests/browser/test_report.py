@@ -95,7 +95,7 @@ def test_a_check_shows_its_verdict_and_the_logged_values(prudent):
     assert seen["first"].startswith(f"Verdict: {summary['verdict']}")
     errors = [y for _, y in points(seen, "decisions ahead", "kelvin", "model")]
     assert errors == pytest.approx(summary["states"]["kelvin"]["by_step"]["rmse"])
-    logged = {round(float(row[1]), 5) for row in list(csv.reader(log.open()))[1:]}
+    logged = {round(float(row[1]), 5) for row in list(csv.reader(log.open()))[2:]}
     actual = [y for _, y in points(seen, "decisions, with", "kelvin", "what happened")]
     assert actual and all(round(y, 5) in logged for y in actual)
 

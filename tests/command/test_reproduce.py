@@ -1,5 +1,6 @@
 import csv
 import itertools
+import re
 import statistics
 
 import numpy as np
@@ -50,7 +51,9 @@ def test_the_policy_paper_has_its_whole_table_and_the_plants_own_slope(prudent):
         numbers(rows, "evaluation.return", settings=recipe, **cell)[0]
         for recipe in ("printed", "default")
     )
-    assert f"<td>-247 ± 75\n{printed:.0f} ± 0\n{ours:.0f} ± 0</td>" in page
+    cells = re.findall("<td>(.*)</td>", page)
+    column = cells[cells.index("-247 ± 75") :: 7][:3]
+    assert column == ["-247 ± 75", f"{printed:.0f} ± 0", f"{ours:.0f} ± 0"]
 
     run = prudent.folder / "out/settings=default,floor=0.1,perturb=0,seed=0"
     rows = np.load(run / "controller.npz")["data/transitions"]
