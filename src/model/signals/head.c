@@ -16,6 +16,10 @@ void head_feature(const Head *head, size_t index, const double *const *inputs, s
     const double *row = inputs[feature.slot];
     if (feature.kind == FEATURE_PLAIN) {
         memcpy(values, row, count * sizeof *values);
+    } else if (feature.kind == FEATURE_SQUARE) {
+        const Action *bounds = &head->task->action.items[feature.slot - action_slot(head->task)];
+        for (size_t i = 0; i < count; i++)
+            values[i] = square(row[i] - (bounds->min + bounds->max) / 2);
     } else if (feature.kind == FEATURE_CHANGE) {
         size_t state = feature.slot - next_slot(head->task);
         formula_apply(OP_SUBTRACT, row, inputs[state], row, count, values);
@@ -56,7 +60,8 @@ static void evaluate(const FormulaCall *call, const double *const *inputs, const
     }
 }
 
-// A reward for progress is a small difference of large numbers, so changes are features too.
+// A reward for progress is a small difference of large numbers, so changes are features too. So are
+// the squares of actions, which most rewards charge for.
 Head head_outline(const Task *task, HeadKind kind, Arena *arena) {
     size_t first = kind == HEAD_VALUE ? 0 : next_slot(task), count = 0;
     Feature *features = ALLOCATE(arena, Feature, 3 * extra_slot(task));
@@ -69,6 +74,8 @@ Head head_outline(const Task *task, HeadKind kind, Arena *arena) {
             features[count++] = (Feature){FEATURE_COSINE, slot};
         if (is_next && kind == HEAD_VALUE)
             features[count++] = (Feature){FEATURE_CHANGE, slot};
+        if (!is_next && slot >= action_slot(task))
+            features[count++] = (Feature){FEATURE_SQUARE, slot};
     }
     size_t width = kind == HEAD_VALUE && count > PANEL ? WIDEST : NARROWEST;
     Network network = network_layout(count, (size_t[]){width, width}, 2, 1, ACTIVATION_SILU, true);

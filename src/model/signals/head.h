@@ -9,7 +9,13 @@
 // A value depends on the whole step. An event, like a hazard, depends on the state reached.
 typedef enum { HEAD_VALUE, HEAD_EVENT } HeadKind;
 
-typedef enum { FEATURE_PLAIN, FEATURE_SINE, FEATURE_COSINE, FEATURE_CHANGE } FeatureKind;
+typedef enum {
+    FEATURE_PLAIN,
+    FEATURE_SINE,
+    FEATURE_COSINE,
+    FEATURE_CHANGE,
+    FEATURE_SQUARE
+} FeatureKind;
 
 typedef struct {
     FeatureKind kind;

@@ -10,7 +10,10 @@ enum { FEWEST_VALUES = 20 };
 // One value in this many is held out. Events are too rare to spare.
 enum { HELD_OUT_EVERY = 8 };
 
-static const double RATE = 0.01, SPARSITY = 0.1, DECAY = 0.02;
+static const double RATE = 0.02, DECAY = 0.002;
+
+// The share of each step that goes to shrinking the weights of features.
+static const double SPARSITY[] = {[HEAD_VALUE] = 0.03, [HEAD_EVENT] = 0.1};
 
 // An example is its scaled features, and then its target.
 typedef struct {
@@ -143,7 +146,7 @@ static void take_step(Trainer *self, size_t step) {
     }
     network_backward(network, self->adam.parameters, false, batch);
     network_update(network, &self->adam, batch);
-    shrink_features(self, (float)(SPARSITY * rate));
+    shrink_features(self, (float)(SPARSITY[self->input->kind] * rate));
 }
 
 static double measure_error(Trainer *self) {
