@@ -178,6 +178,8 @@ typedef struct prudent_callbacks {
     prudent_condition_fn *condition; /**< For each formula that is the word `callback`. */
     prudent_reset_fn *reset;         /**< With `step`, an environment that replaces the plant. */
     prudent_step_fn *step;           /**< NULL if there is no environment. */
+    const char
+        *identity; /**< NULL, or what tells these from other callbacks in a sweep's folder. */
 } prudent_callbacks;
 
 /** Sets the callbacks that later runs of this task, and their controllers, use. */

@@ -42,6 +42,8 @@ if [ "$1" = build ]; then
     need libcmocka-dev "cmocka, for the tests" pkg-config --exists cmocka
     need "python3-pytest python3-numpy python3-yaml" \
         "Python 3 with pytest, NumPy and PyYAML, for the tests" has_python "pytest, numpy, yaml"
+    need python3-venv "Python's venv module, for the tests" \
+        has_python "pytest, numpy, yaml, ensurepip"
 else
     need clang-format "clang-format" command -v clang-format
     need "clang-tidy libomp-dev" "clang-tidy, with OpenMP's header" \

@@ -19,7 +19,7 @@ endforeach()
 
 # The command is tested from Python, by the first interpreter that has what the tests import.
 foreach(candidate /usr/bin/python3 python3)
-  execute_process(COMMAND ${candidate} -c "import pytest, numpy, yaml"
+  execute_process(COMMAND ${candidate} -c "import pytest, numpy, yaml, ensurepip"
                   RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
   set(python ${candidate})
   if(NOT failed)
@@ -27,16 +27,34 @@ foreach(candidate /usr/bin/python3 python3)
   endif()
 endforeach()
 
+# A folder with a requirements.txt is tested in a virtual environment, which is made when needed.
+file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */requirements.txt)
+foreach(requirements ${lists})
+  get_filename_component(folder ${requirements} DIRECTORY)
+  set(${folder}_environment ${PROJECT_BINARY_DIR}/environments/${folder})
+  add_test(NAME ${folder}_setup
+           COMMAND ${PROJECT_SOURCE_DIR}/scripts/environment.sh ${python} ${${folder}_environment}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/${requirements})
+  set_tests_properties(${folder}_setup PROPERTIES FIXTURES_SETUP ${folder})
+endforeach()
+set_tests_properties(ecosystem_setup PROPERTIES LABELS slow)
+
 # Each FOLDER/test_NAME.py is a test too. Those of the command's input also run under sanitizers.
 file(GLOB test_scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(script ${test_scripts})
   string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1_\\2" name ${script})
-  add_test(NAME ${name} COMMAND ${python} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+  get_filename_component(folder ${script} DIRECTORY)
+  set(interpreter ${python})
+  if(${folder}_environment)
+    set(interpreter ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                    ${${folder}_environment}/bin/python)
+  endif()
+  add_test(NAME ${name} COMMAND ${interpreter} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED ${folder}
                        ENVIRONMENT "PRUDENT_BUILD=${PROJECT_BINARY_DIR};OMP_NUM_THREADS=1")
   if(script MATCHES "^command/")
     set_tests_properties(${name} PROPERTIES LABELS sanitized)
-  elseif(script MATCHES "^package/")
+  elseif(script MATCHES "^(package|ecosystem)/")
     set_tests_properties(${name} PROPERTIES LABELS slow)
   endif()
 endforeach()

@@ -8,8 +8,9 @@ from . import _native
 from .controller import Assessment, Controller, Decision, Plan, Prediction, load
 from .datasets import Dataset, read_d4rl, read_minari
 from .errors import BadInput, Cancelled, Error, RejectedModel
-from .experiments import check, collect, evaluate, excite, run
-from .result import Result, Run
+from .experiments import check, collect, evaluate, excite, export, run, starter_task, task_reference
+from .result import Result, Run, Sweep
+from .sweeps import reproduce, sweep
 
 __version__: str = _native.decode(_native.lib.prudent_version())
 
@@ -29,12 +30,18 @@ __all__ = [
     "RejectedModel",
     "Result",
     "Run",
+    "Sweep",
     "check",
     "collect",
     "evaluate",
     "excite",
+    "export",
     "load",
     "read_d4rl",
     "read_minari",
+    "reproduce",
     "run",
+    "starter_task",
+    "sweep",
+    "task_reference",
 ]

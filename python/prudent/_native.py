@@ -60,6 +60,13 @@ def strings(texts: Iterable[StrPath]) -> list[Any]:
     return [*(ffi.new("char[]", encode(text)) for text in texts), ffi.NULL]
 
 
+def written(function: Any, *arguments: Any) -> str:
+    """Calls a function that returns text through a `char **`."""
+    text = ffi.new("char **")
+    call(function, *arguments, text)
+    return decode(ffi.gc(text[0], lib.prudent_text_free))
+
+
 def doubles(values: Floats) -> Any:
     return ffi.from_buffer("double[]", values)
 
@@ -124,3 +131,12 @@ def create(kind: str, function: Any, *arguments: Any, guard: Guard | None = None
     finally:
         owned = ffi.gc(made[0], getattr(lib, f"{kind}_free"))
     return owned
+
+
+def work(
+    function: Any, *arguments: Any, guard: Guard, threads: int | None, progress: Progress | None
+) -> Any:
+    """Calls a function that takes options and makes a result."""
+    fields = guard.options(threads, progress)
+    options = ffi.new("prudent_options *", fields)
+    return create("prudent_result", function, *arguments, options, guard=guard)

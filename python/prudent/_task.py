@@ -91,7 +91,13 @@ class Task:
     """Keep it until the work on `native` is over."""
 
     def __init__(
-        self, task: TaskSource, settings: Settings | None, data: Data, env: Any, **keywords: Any
+        self,
+        task: TaskSource,
+        settings: Settings | None,
+        data: Data,
+        env: Any,
+        identity: str = "",
+        **keywords: Any,
     ) -> None:
         if not isinstance(task, Mapping | str | os.PathLike):
             raise BadInput(f"a task is a file, the name of a built-in one, or a dict, not {task!r}")
@@ -107,6 +113,7 @@ class Task:
         self.native = _open(source, changes, spaces, isinstance(task, Mapping))
         self.callbacks = Callbacks(changes.functions(), environment)
         callbacks = ffi.new("prudent_callbacks *", self.callbacks.fields)
+        callbacks.identity = self._identity = ffi.new("char[]", encode(identity))
         lib.prudent_task_set_callbacks(self.native, callbacks[0])
         if logs:
             states = names(partial(lib.prudent_task_state_name, self.native))

@@ -1,24 +1,17 @@
 """The command's jobs, as functions."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from ._callbacks import Callbacks, Function
 from ._environment import Environment
 from ._logs import Data, Logs
-from ._native import Guard, Progress, StrPath, call, create, encode, ffi, lib, strings
+from ._native import Progress, StrPath, call, create, encode, ffi, lib, strings, work, written
 from ._task import Changes, Hazards, Settings, Task, TaskSource
 from .controller import Controller, load, reopened
 from .errors import BadInput, RejectedModel
 from .result import Result, Run
-
-
-def _experiment(
-    function: Any, *arguments: Any, guard: Guard, threads: int | None, progress: Progress | None
-) -> Any:
-    fields = guard.options(threads, progress)
-    options = ffi.new("prudent_options *", fields)
-    return create("prudent_result", function, *arguments, options, guard=guard)
 
 
 def _controller(given: Controller | Run | StrPath) -> Controller:
@@ -70,9 +63,7 @@ def run(
     previous = None if resume is None else _controller(resume)
     arguments = made.native, previous._native if previous else ffi.NULL
     guard = made.callbacks.guard
-    native = _experiment(
-        lib.prudent_resume, *arguments, guard=guard, threads=threads, progress=progress
-    )
+    native = work(lib.prudent_resume, *arguments, guard=guard, threads=threads, progress=progress)
     result = Run(native, made.callbacks, threads)
     if out is not None:
         result.save(out, replace=replace)
@@ -108,9 +99,7 @@ def evaluate(
     callbacks = Callbacks(changes.functions(), environment)
     tried = reopened(given._contents(), changes.overrides, callbacks, threads)
     function, guard = lib.prudent_evaluate, callbacks.guard
-    return Result(
-        _experiment(function, tried._native, guard=guard, threads=threads, progress=progress)
-    )
+    return Result(work(function, tried._native, guard=guard, threads=threads, progress=progress))
 
 
 def collect(
@@ -124,9 +113,7 @@ def collect(
     """Logs `env` or the task's plant under random actions. The log is the result's `episodes`."""
     made = Task(task, settings, None, env, seed=seed)
     guard = made.callbacks.guard
-    return Result(
-        _experiment(lib.prudent_collect, made.native, guard=guard, threads=1, progress=progress)
-    )
+    return Result(work(lib.prudent_collect, made.native, guard=guard, threads=1, progress=progress))
 
 
 def excite(
@@ -152,6 +139,36 @@ def check(
     tables = logs.tables(given.states, given.actions)
     arguments = given._native, strings(logs.files), tables, len(tables), steps or 0
     function, guard = lib.prudent_check_tables, given._callbacks.guard
+    return Result(work(function, *arguments, guard=guard, threads=threads, progress=progress))
+
+
+def export(
+    controller: Controller | Run | StrPath,
+    folder: StrPath,
+    *,
+    prefix: str = "controller",
+    single_precision: bool = False,
+    replace: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Writes the controller as C99 that needs only libm. A planner is copied into a network."""
+    given, name = _controller(controller), ffi.new("char[]", encode(prefix))
+    how = ffi.new("prudent_export_options *", (name, single_precision, replace))
+    arguments, guard = (given._native, encode(folder), how), given._callbacks.guard
     return Result(
-        _experiment(function, *arguments, guard=guard, threads=threads, progress=progress)
+        work(lib.prudent_export, *arguments, guard=guard, threads=threads, progress=progress)
     )
+
+
+def starter_task(logs: Sequence[StrPath], *, settings: Settings | None = None) -> str:
+    """A commented first task for these files, as YAML."""
+    changes = Changes()
+    changes.set(settings)
+    files = [logs] if isinstance(logs, str) else logs
+    return written(lib.prudent_starter_task, strings(files), strings(changes.overrides))
+
+
+def task_reference() -> str:
+    """Every task key with its default and meaning, as Markdown."""
+    return written(lib.prudent_task_reference)

@@ -5,14 +5,16 @@ import html
 import io
 import json
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._callbacks import Callbacks
-from ._native import StrPath, call, decode, encode, lib
+from ._native import StrPath, call, decode, encode, lib, written
 from .controller import Controller, cloned
+from .errors import BadInput
 
 
 def columns(text: str) -> dict[str, NDArray[Any]]:
@@ -28,14 +30,8 @@ def columns(text: str) -> dict[str, NDArray[Any]]:
     return table
 
 
-def framed(page: str) -> str:
-    """A whole page inside a notebook's, with neither's style reaching the other."""
-    style = "width: 100%; height: 48em; border: 0"
-    return f'<iframe sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
-
-
 class Result:
-    """Printing it gives the summary for people to read."""
+    """Printing it gives the summary for people to read, and a notebook shows its report."""
 
     summary: dict[str, Any]
     """As in summary.json."""
@@ -49,6 +45,20 @@ class Result:
 
     def __repr__(self) -> str:
         return decode(lib.prudent_result_text(self._native)).rstrip()
+
+    @property
+    def html(self) -> str:
+        """The report, as one page that needs no network."""
+        return written(lib.prudent_result_html, self._native)
+
+    def _repr_html_(self) -> str | None:
+        """A frame keeps the report's scripts and style apart from the notebook's."""
+        try:
+            page = html.escape(self.html)
+        except BadInput:  # a log has no report
+            return None
+        style = "width: 100%; height: 48em; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     @property
     def csv(self) -> str:
@@ -67,10 +77,27 @@ class Result:
 
 
 class Run(Result):
-    """A result with a controller. In a notebook it shows its report."""
+    """A result with a controller."""
 
     controller: Controller
 
     def __init__(self, native: Any, callbacks: Callbacks, threads: int | None) -> None:
         super().__init__(native)
         self.controller = cloned(lib.prudent_result_controller(native), callbacks, threads)
+
+
+class Sweep(Result):
+    """The runs of a grid, which are all saved in `folder`."""
+
+    folder: Path
+    failures: int
+    """How many runs failed. The summary's `runs` say why."""
+
+    def __init__(self, native: Any, folder: StrPath) -> None:
+        super().__init__(native)
+        self.folder, self.failures = Path(folder), lib.prudent_result_failures(native)
+
+    @property
+    def runs(self) -> dict[str, NDArray[Any]]:
+        """A row for each run, by column, as `pandas.DataFrame` takes it."""
+        return columns(self.csv)

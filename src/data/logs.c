@@ -125,13 +125,14 @@ static prudent_status convert_whole_rows(Converter *converter) {
     size_t states = task->state.count;
     double *slots = converter->slots, *next = slots + next_slot(task);
     const Table *table = &converter->table;
+    bool ends_cross = false;
     for (size_t row = 0; row < table->count; row++) {
         const double *values = table_row(table, row);
         converter->follows &= continues(converter, row) && !row_is_flagged(table, row - 1);
 
-        // Some tools give the next episode's start as the state that an episode's last step
-        // reached.
-        bool crosses = row_is_flagged(table, row) && continues(converter, row + 1);
+        // Some tools give the next episode's start as the state that each last step reached.
+        ends_cross |= row_is_flagged(table, row) && continues(converter, row + 1);
+        bool crosses = ends_cross && row_is_flagged(table, row);
         bool missing = isnan(*row_time(table, row));
         if (crosses && !missing && converter->follows)
             TRY(end_early(converter, row));

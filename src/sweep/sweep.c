@@ -139,6 +139,8 @@ static prudent_status digest_point(Point *point, LogDigest *logs, prudent_error 
     Task task;
     prudent_status status = task_vary(&point->base, point->overrides, &task, error);
     uint64_t start = status ? digest_text(EMPTY_DIGEST, point->name) : digest_logs(&task, logs);
+    if (task_has_callbacks(&task) && task.callbacks.identity)
+        start = digest_text(start, task.callbacks.identity);
     for (Part part = 0; part < PART_COUNT; part++)
         point->digests[part] = start;
     if (!status)

@@ -27,9 +27,13 @@ prudent_status task_own_hazards(Task *task, Arena *arena, prudent_error *error) 
     return PRUDENT_OK;
 }
 
+static bool is_unbound(const Expression *expression) {
+    return expression->origin == ORIGIN_CALLBACK && !expression->formula.count;
+}
+
 static prudent_status require(const Expression *expression, bool given, const char *key,
                               const char *name, prudent_error *error) {
-    if (expression->origin != ORIGIN_CALLBACK || given)
+    if (!is_unbound(expression) || given)
         return PRUDENT_OK;
     return FAIL_AT(error, expression->source.place,
                    "%s%.80s is a function, which no file holds: give it again from Python or C, or "
@@ -73,7 +77,7 @@ static void call_back(const FormulaCall *call, const double *const *inputs,
 
 static void bind(const Task *task, const char *hazard, const double *nudges, Arena *arena,
                  Expression *expression) {
-    if (expression->origin != ORIGIN_CALLBACK)
+    if (!is_unbound(expression))
         return;
     Condition self = {
         {call_back, next_slot(task), extra_slot(task), nudges, 0, true}, task, hazard};

@@ -15,6 +15,6 @@ prudent_status task_own_hazards(Task *task, Arena *arena, prudent_error *error);
 // Fails if the task says `callback` somewhere, and that callback is not set.
 prudent_status callbacks_check(const Task *task, prudent_error *error);
 
-// In a copy of a task, makes formulas of the conditions that say `callback`. `nudges` may be NULL
-// if no slopes will be taken.
+// In a copy of a task, makes formulas of the conditions that say `callback` and have none yet.
+// `nudges` may be NULL if no slopes will be taken.
 prudent_status callbacks_bind(Task *task, const double *nudges, Arena *arena, prudent_error *error);

@@ -4,7 +4,7 @@
 #include "control/response.h"
 #include "core/random.h"
 
-enum { PLANS = 256 };
+enum { PLANS = 256, FEWEST_STEPS = 20 };
 
 // Uniformly random plans, each from a logged state.
 static void draw_plans(Rollouts *rollouts, const Transitions *data) {
@@ -44,6 +44,10 @@ static prudent_status calibrate(const BuildInput *input, Fitted *fitted, Arena *
     uint8_t *steered = arrays_add(arrays, "controller/steered", ARRAY_BYTE, SHAPE(states));
     TRY(arena_status(&arrays->arena, error));
     TRY(response_measure(fitted, input->data, arena, &horizon, steered, error));
+
+    // Far into an episode that an environment will cut short, plans gather only the model's errors.
+    if (task->callbacks.step)
+        horizon = MIN(horizon, MAX(task_decisions(task) / 3, FEWEST_STEPS));
     horizon = task->controller.horizon =
         task->controller.horizon ? task->controller.horizon : horizon;
     TRY(feedback_design(fitted, input->data, arena, error));
