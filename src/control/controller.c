@@ -12,7 +12,7 @@ const char *prudent_outcome_name(prudent_outcome outcome) {
 
 // The last action goes into the past only now, since until now the caller could correct it. Of a
 // bad state, only the measurements that are finite are left for a fallback to read.
-static bool observe(prudent_controller *controller, const double *state) {
+bool controller_observe(prudent_controller *controller, const double *state) {
     Observer *observer = &controller->observer;
     if (controller->started)
         observer_acted(observer, controller->last_action);
@@ -32,7 +32,7 @@ static prudent_decision decide(prudent_controller *controller, const double *sta
                                Deadline *deadline, FallbackCase *reason, double *chosen) {
     const Task *task = &controller->fitted->task;
     const Observer *observer = &controller->observer;
-    bool good = observe(controller, state);
+    bool good = controller_observe(controller, state);
     bool outside = good && !coverage_contains(&controller->fitted->coverage, observer->state);
     controller->planned = false;
     *reason = FALLBACK_BAD_STATE;

@@ -53,6 +53,9 @@ prudent_status fitted_data(const Fitted *fitted, Transitions *data, prudent_erro
 // The same as they were stored, with a row of the formulas' slots for each. There is at least one.
 prudent_status fitted_logged(const Fitted *fitted, Matrix *rows, prudent_error *error);
 
+// The first part of acting, which keeps the history. False for a bad state.
+bool controller_observe(prudent_controller *controller, const double *state);
+
 // Whether a parameter has a range, over all of which the controller can follow it.
 bool controller_varies(const prudent_controller *controller, size_t parameter);
 

@@ -76,7 +76,7 @@ double comparison_gain(const Comparison *comparison) {
 // anything, so it counts for no more than what control gains over the worse of resting and random
 // actions, and for no less than a tenth of what it gains over the better.
 static double return_scale(const Comparison *comparison, double earned) {
-    double resting = excess(comparison, DRIVER_REST, RETURN).mean;
+    double resting = excess(comparison, DRIVER_HOLD, RETURN).mean;
     double random = excess(comparison, DRIVER_RANDOM, RETURN).mean;
     return fmax(fmin(fabs(earned), fmax(fabs(resting), fabs(random))), fmin(resting, random) / 10);
 }

@@ -7,6 +7,8 @@
 // The original drives in the first two rounds, from `start` and from the data.
 enum { ROUNDS = 12, DEMONSTRATIONS = 2 };
 
+enum { SHORT_LESSON = 6, LONG_LESSON = 30 };
+
 enum { SHORTEST_EPISODE = 200, LONGEST_EPISODE = 1000 };
 
 // A network is less exact than a search, so it learns from one that keeps this share of each
@@ -32,7 +34,7 @@ static size_t episode_length(const Task *task) {
 
 static Course course_for(const Task *task, size_t index, Driver driver) {
     return (Course){random_key(task->seed, RANDOM_EXPORT, 1 + index), episode_length(task), driver,
-                    false};
+                    false, 0};
 }
 
 // Plays episodes, and keeps their examples.
@@ -45,7 +47,8 @@ static prudent_status demonstrate(Distiller *self, Course course, size_t first, 
     TRY(work_progress(self->options, "distilling", fmin(done, 1), error));
     TRY(stage_play(&self->stage, course, first, count, tallies, room, error));
     for (size_t i = 0; i < count; lessons->count += tallies[i++].examples)
-        memmove(lessons->examples + lessons->count * width, room + i * course.decisions * width,
+        memmove(lessons->examples + lessons->count * width,
+                room + i * course_examples(course) * width,
                 tallies[i].examples * width * sizeof *room);
     return PRUDENT_OK;
 }
@@ -62,21 +65,20 @@ static prudent_status rehearse(Distiller *self, prudent_error *error) {
     return PRUDENT_OK;
 }
 
-// Most of a long episode is spent at the goal, so most episodes are short. Some start anywhere in
-// the data, so that the copy can also recover from what `start` does not lead to.
+// Many short lessons cover more ground than a few long ones, but a planner is at its best once it
+// has a plan to improve. Some start anywhere in the data, so that the copy can also recover from
+// what `start` does not lead to.
 static prudent_status gather(Distiller *self, size_t round, prudent_error *error) {
     const Task *task = self->student->task;
     size_t wanted = task->export.decisions * (round + 1) / ROUNDS;
     for (size_t batch = 0, fruitless = 0; self->lessons.count < wanted && fruitless < 20; batch++) {
         Course course =
             course_for(task, round, round < DEMONSTRATIONS ? DRIVER_ORIGINAL : DRIVER_COPY);
-        size_t before = self->lessons.count, turn = round + batch;
-        size_t count = turn % 4 == 0 ? STAGE_BATCH / 4 : STAGE_BATCH;
-        course.from_data = round < DEMONSTRATIONS || turn % 2 == 1;
-        if (count == STAGE_BATCH)
-            course.decisions = MIN(course.decisions, MAX(40, 3 * task->controller.horizon / 2));
+        size_t before = self->lessons.count;
+        course.from_data = round < DEMONSTRATIONS || batch % 3 == 2;
+        course.lesson = batch % 8 == 7 ? LONG_LESSON : SHORT_LESSON;
         Tally tallies[STAGE_BATCH];
-        TRY(demonstrate(self, course, batch * STAGE_BATCH, count, tallies, error));
+        TRY(demonstrate(self, course, batch * STAGE_BATCH, STAGE_BATCH, tallies, error));
         fruitless = self->lessons.count > before ? 0 : fruitless + 1;
     }
     if (!self->lessons.count)
@@ -107,10 +109,11 @@ static prudent_status run_rounds(Distiller *self, Arena *arena, prudent_error *e
     Student *student = self->student;
     const Task *task = student->task;
     size_t length = episode_length(task), decisions = task->export.decisions;
-    size_t episodes = MAX(4, decisions / 8 / length);
+    size_t episodes = MAX(4, decisions / 12 / length);
     self->rehearsal = course_for(task, 0, DRIVER_ORIGINAL);
     self->comparison = comparison_allocate(task, episodes, arena);
-    self->lessons = lessons_create(student, decisions + (episodes + STAGE_BATCH) * length, arena);
+    self->lessons = lessons_create(
+        student, decisions + episodes * length + (size_t)STAGE_BATCH * LONG_LESSON, arena);
     self->best = ALLOCATE(arena, float, student->network.size);
     TRY(stage_open(student, false, CLEARANCE, self->options, arena, &self->stage, error));
     TRY(rehearse(self, error));

@@ -79,30 +79,33 @@ static void write_example(const Student *student, const prudent_controller *orig
     }
 }
 
-// Replaces the last action with the driver's. False if the example is of no use, because the
-// copy will fall back in that state by itself.
+// One decision of a player. One that is not asked still follows what happens.
+static prudent_outcome consult(Seat *seat, Driver player, bool asked, const double *last,
+                               double *action) {
+    prudent_controller *controller = seat->players[player];
+    prudent_controller_applied(controller, last);
+    if (asked)
+        return prudent_controller_act(controller, seat->world.plant.seen_next, action).outcome;
+    controller_observe(controller, seat->world.plant.seen_next);
+    return PRUDENT_OUTCOME_OK;
+}
+
+// Replaces the last action with the driver's. False if there is no example, or if it is of no use
+// because the copy will fall back in that state by itself.
 static bool choose(const Student *student, Seat *seat, Driver driver, Random *random,
                    double *action, double *example) {
-    const Task *task = student->task;
-    const double *state = seat->world.plant.seen_next;
+    const prudent_controller *original = seat->players[DRIVER_ORIGINAL];
     double chosen[2][MAX_ACTIONS];
-    bool useful = false;
-    for (Driver player = DRIVER_ORIGINAL; player <= DRIVER_COPY; player++) {
-        if (player != driver && (player == DRIVER_COPY || !example))
-            continue;
-        prudent_controller *controller = seat->players[player];
-        prudent_controller_applied(controller, action);
-        prudent_outcome outcome = prudent_controller_act(controller, state, chosen[player]).outcome;
-        if (player == DRIVER_ORIGINAL && example) {
-            write_example(student, controller, action, chosen[player], example);
-            useful = controller->planned || outcome == PRUDENT_OUTCOME_INFEASIBLE;
-        }
-    }
+    prudent_outcome outcome = consult(seat, DRIVER_ORIGINAL, example || driver == DRIVER_ORIGINAL,
+                                      action, chosen[DRIVER_ORIGINAL]);
+    consult(seat, DRIVER_COPY, driver == DRIVER_COPY, action, chosen[DRIVER_COPY]);
+    if (example)
+        write_example(student, original, action, chosen[DRIVER_ORIGINAL], example);
     if (driver == DRIVER_RANDOM)
         draw_action(student, random, action);
-    else if (driver != DRIVER_REST)
-        memcpy(action, chosen[driver], task->action.count * sizeof *action);
-    return useful;
+    else if (driver != DRIVER_HOLD)
+        memcpy(action, chosen[driver], student->task->action.count * sizeof *action);
+    return example && (original->planned || outcome == PRUDENT_OUTCOME_INFEASIBLE);
 }
 
 typedef struct {
@@ -113,6 +116,25 @@ typedef struct {
     double *examples;
 } Play;
 
+// The decisions at which a lesson's knock begins, the lesson itself does, and it ends.
+typedef struct {
+    size_t knock, lesson, end;
+} Timetable;
+
+// Half start at once. The rest wait for a time that is even on a log scale, since most of a long
+// episode is spent at the goal.
+static Timetable draw_timetable(const Task *task, Course course, Random *random) {
+    if (!course.lesson)
+        return (Timetable){0, 0, course.decisions};
+    size_t wait = 0, knock = 0;
+    if (course.driver == DRIVER_COPY && random_below(random, 2)) {
+        wait = (size_t)pow((double)course.decisions, sqrt(random_uniform(random))) - 1;
+        knock =
+            random_below(random, 2) * (1 + random_below(random, task->controller.horizon / 8 + 1));
+    }
+    return (Timetable){wait, wait + knock, wait + knock + course.lesson};
+}
+
 static prudent_status play_episode(const Play *play, size_t index, Seat *seat,
                                    prudent_error *error) {
     const Student *student = play->stage->student;
@@ -121,13 +143,19 @@ static prudent_status play_episode(const Play *play, size_t index, Seat *seat,
     Random random = random_stream(play->course.key, RANDOM_EPISODE, play->first + index);
     double action[MAX_ACTIONS] = {0};
     *tally = (Tally){.lost = (double)play->course.decisions};
-    TRY(begin(student, seat, play->course, &random, action, error));
-    while (!plant_ended(plant)) {
-        size_t row = index * play->course.decisions + tally->examples;
-        double *example = play->examples && !world_is_lost(&seat->world)
+    Course course = play->course;
+    Timetable times = draw_timetable(student->task, course, &random);
+    course.decisions = times.end;
+    TRY(begin(student, seat, course, &random, action, error));
+    for (size_t t = 0; !plant_ended(plant); t++) {
+        size_t row = index * course_examples(course) + tally->examples;
+        double *example = play->examples && t >= times.lesson && !world_is_lost(&seat->world)
                               ? play->examples + row * example_width(student)
                               : NULL;
-        tally->examples += choose(student, seat, play->course.driver, &random, action, example);
+        Driver driver = t < times.knock || t >= times.lesson ? course.driver
+                        : t == times.knock                   ? DRIVER_RANDOM
+                                                             : DRIVER_HOLD;
+        tally->examples += choose(student, seat, driver, &random, action, example);
 
         // Any other driver that makes the plant diverge has simply done very badly.
         prudent_status status = plant_decide(plant, action, error);

@@ -7,7 +7,7 @@
 // Episodes to play at once.
 enum { STAGE_BATCH = 8 };
 
-typedef enum { DRIVER_ORIGINAL, DRIVER_COPY, DRIVER_REST, DRIVER_RANDOM } Driver;
+typedef enum { DRIVER_ORIGINAL, DRIVER_COPY, DRIVER_HOLD, DRIVER_RANDOM } Driver;
 
 // Episode i of a course has the same start, parameters and noise whoever drives.
 typedef struct {
@@ -15,7 +15,16 @@ typedef struct {
     size_t decisions;
     Driver driver;
     bool from_data; // and from a random action, in place of `start`
+
+    // If it is not 0, an episode is a lesson: the copy drives for a random while, may be knocked
+    // off its way, and ends after the driver has had this many more decisions.
+    size_t lesson;
 } Course;
+
+// The most examples that an episode gives.
+static inline size_t course_examples(Course course) {
+    return course.lesson ? course.lesson : course.decisions;
+}
 
 typedef struct {
     double earned, lowest_reward;
@@ -45,7 +54,7 @@ static inline size_t example_width(const Student *student) {
     return student->inputs + 2 * student->task->action.count;
 }
 
-// Plays `count` episodes from `first` on. `examples` is NULL, or [count][decisions][width] for
+// Plays `count` episodes from `first` on. `examples` is NULL, or [count][examples][width] for
 // what the original would have done, whoever drives, while the world is not lost.
 prudent_status stage_play(const Stage *stage, Course course, size_t first, size_t count,
                           Tally *tallies, double *examples, prudent_error *error);

@@ -36,11 +36,17 @@ static bool step_model(void *user, const prudent_batch *batch, double *const *ne
     return true;
 }
 
-// The callbacks share their user data, so the task's own reward is reached through the world.
+// The callbacks share their user data, so the task's own are reached through the world.
 static void forward_reward(void *user, const prudent_batch *batch, const double *const *next,
                            double *reward) {
     const prudent_callbacks *own = &((const World *)user)->fitted->task.callbacks;
     own->reward(own->user, batch, next, reward);
+}
+
+static void forward_condition(void *user, const char *hazard, const prudent_batch *batch,
+                              double *depth) {
+    const prudent_callbacks *own = &((const World *)user)->fitted->task.callbacks;
+    own->condition(own->user, hazard, batch, depth);
 }
 
 prudent_status world_open(const Fitted *fitted, bool on_plant, Arena *arena, World *world,
@@ -50,7 +56,8 @@ prudent_status world_open(const Fitted *fitted, bool on_plant, Arena *arena, Wor
     Task *task = &world->task;
     task->callbacks = (prudent_callbacks){.reward = task->callbacks.reward ? forward_reward : NULL,
                                           .plant = on_plant ? NULL : step_model,
-                                          .user = world};
+                                          .user = world,
+                                          .condition = forward_condition};
     task->plant.sensor_sd.count = on_plant ? task->plant.sensor_sd.count : 0;
     world->observer = observer_create(task, arena);
     world->forecaster = forecaster_create(model, arena);
@@ -58,7 +65,12 @@ prudent_status world_open(const Fitted *fitted, bool on_plant, Arena *arena, Wor
     world->change = ALLOCATE(arena, double, model->states);
     world->variance = ALLOCATE(arena, double, model->states);
     TRY(fitted_logged(fitted, &world->logged, error));
-    return plant_open(task, arena, &world->plant, error);
+    TRY(plant_open(task, arena, &world->plant, error));
+
+    // A plant has its own copy of the task, which each episode must be able to change.
+    *task = *world->plant.task;
+    world->plant.task = task;
+    return PRUDENT_OK;
 }
 
 prudent_status world_start(World *world, Random *random, bool from_data, size_t decisions,
