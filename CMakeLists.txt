@@ -78,6 +78,7 @@ add_subdirectory(python)
 
 if(PRUDENT_TESTS)
   add_subdirectory(examples)
+  add_subdirectory(bench/timing)
   enable_testing()
   add_subdirectory(tests)
 endif()

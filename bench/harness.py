@@ -44,7 +44,8 @@ def prudent(*words: object, settings: Settings | None = None) -> Any:
 def measure(line: list[str]) -> tuple[float, float]:
     """Seconds and peak megabytes."""
     began = time.perf_counter()
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    nothing = subprocess.DEVNULL
+    process = subprocess.Popen(line, stdin=nothing, stdout=nothing, stderr=nothing)
     usage = os.wait4(process.pid, 0)[2]
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 

@@ -1,14 +1,12 @@
-"""How fast a long log is read, and how much memory a whole run on it takes.
+"""How fast a long log is read, and how much memory a whole run on it takes."""
 
-python3 bench/reading.py [--rows N]
-"""
-
-import argparse
 import random
-import tempfile
 from pathlib import Path
 
 from harness import command, measure, print_header, print_row
+
+from timing.fronts import KEEP_NOTHING
+from timing.session import Session
 
 TASK = """
 state: [x, v]
@@ -31,24 +29,13 @@ def write_log(path: Path, rows: int, number: str, unused: int) -> None:
         file.writelines(f"{row / 1000:.3f},{block[row % 10000]}\n" for row in range(rows))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    rows = parser.parse_args().rows
-
+def long_logs(session: Session) -> None:
+    task, log = session.folder / "task.yaml", session.folder / "log.csv"
+    task.write_text(TASK)
+    run = ["run", task, "--out", session.folder / "out", "--force"]
     print_header("Log", "MB", "Read, MB/s", "Read, peak MB", "Whole run, s", "Whole run, peak MB")
     for name, (number, unused) in FORMATS.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            (folder / "task.yaml").write_text(TASK)
-            write_log(folder / "log.csv", rows, number, unused)
-            size = (folder / "log.csv").stat().st_size / 1e6
-            run = command("run", folder / "task.yaml", "--out", folder / "out")
-
-            # With nothing kept, the run ends as soon as every transition has been made.
-            seconds, peak = measure([*run, "--set", "data.keep=0"])
-            print_row([name, round(size), size / seconds, peak, *measure(run)])
-
-
-if __name__ == "__main__":
-    main()
+        write_log(log, session.rows, number, unused)
+        size = log.stat().st_size / 1e6
+        seconds, peak = measure(command(*run, settings=KEEP_NOTHING))
+        print_row([name, round(size), size / seconds, peak, *measure(command(*run))])

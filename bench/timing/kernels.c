@@ -10,6 +10,8 @@
 
 enum { CHAINS = REGISTERS * 3 / 4, PEAK_STEPS = 10000, TRIALS = 15 };
 
+static const Kernels *const timed = &KERNEL(kernels);
+
 typedef struct {
     Layer layer;
     size_t lanes;
@@ -35,22 +37,22 @@ static void multiply_adds(Work *work) {
 }
 
 static void forward(Work *work) {
-    KERNEL(forward)(&work->layer, work->adam.parameters, &work->input, work->lanes, &work->output);
+    timed->forward(&work->layer, work->adam.parameters, &work->input, work->lanes, &work->output);
 }
 
 static void forward_rounded(Work *work) {
-    KERNEL(kernels).forward_rounded(&work->layer, work->adam.parameters, work->rounded,
-                                    &work->input, work->lanes, &work->output, work->scratch);
+    timed->forward_rounded(&work->layer, work->adam.parameters, work->rounded, &work->input,
+                           work->lanes, &work->output, work->scratch);
 }
 
 static void backward(Work *work) {
-    KERNEL(kernels).backward(&work->layer, work->adam.parameters, &work->output, &work->input,
-                             work->lanes, work->scratch);
+    timed->backward(&work->layer, work->adam.parameters, &work->output, &work->input, work->lanes,
+                    work->scratch);
 }
 
 static void update(Work *work) {
-    KERNEL(kernels).update(&work->layer, &work->input, work->output.values, work->lanes,
-                           &work->adam, work->scratch);
+    timed->update(&work->layer, &work->input, work->output.values, work->lanes, &work->adam,
+                  work->scratch);
 }
 
 // The best of several trials, since whatever disturbs one only slows it.
@@ -107,7 +109,7 @@ static bool time_layer(size_t width, size_t lanes, Activation activation, bool w
 
 int main(void) {
     size_t set = 0;
-    while (kernels_available(set) && kernels_available(set) != &KERNEL(kernels))
+    while (kernels_available(set) && kernels_available(set) != timed)
         set++;
     if (!kernels_available(set))
         return 77;

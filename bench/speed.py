@@ -1,0 +1,52 @@
+"""Times prudent: against its peers, kernel by kernel, and feature by feature.
+
+python3 bench/speed.py [--jax PYTHON] [--torch PYTHON] [PART...]
+
+A peer is skipped without its interpreter: one that has JAX, Optax and SciPy, and one that has
+GPyTorch. Run it on an idle machine.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import PRUDENT
+from timing import features, growth, peers, rates, reading
+from timing.session import Session
+
+PARTS: dict[str, Callable[[Session], None]] = {
+    "actions": peers.actions,
+    "gradients": peers.gradients,
+    "gp": peers.sparse_gp,
+    "kernels": rates.kernels,
+    "features": features.everything,
+    "threads": growth.threads,
+    "growth": growth.tenfold,
+    "reading": reading.long_logs,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS) + "; or all")
+    parser.add_argument("--jax", metavar="PYTHON")
+    parser.add_argument("--torch", metavar="PYTHON")
+    parser.add_argument("--sizes", nargs="+", choices=features.SIZES, default=features.SIZES)
+    parser.add_argument("--rows", type=int, default=10_000_000, help="of the longest log")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+
+    build = ["cmake", "--build", str(PRUDENT.parent), "--target", "command", "timing"]
+    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    for name in given.parts or PARTS:
+        print(f"\n## {name}\n")
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](Session(Path(folder), given.jax, given.torch, given.sizes, given.rows))
+
+
+if __name__ == "__main__":
+    main()
