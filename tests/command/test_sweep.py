@@ -62,7 +62,9 @@ def test_a_sweep_has_a_row_for_each_run_and_medians_over_the_seeds(prudent):
 def test_each_run_is_what_the_run_command_gives(prudent, fixed, grid):
     fixed = [*SMALL, *(f"--set={setting}" for setting in fixed)]
     flags = [f"--grid={axis}" for axis in grid]
-    summary = prudent.json("sweep", "pendulum", *fixed, *flags, "--seeds=1", "--threads=3", "--out=s")
+    summary = prudent.json(
+        "sweep", "pendulum", *fixed, *flags, "--seeds=1", "--threads=3", "--out=s"
+    )
     for run in summary["runs"]:
         settings = [f"--set={key}={value}" for key, value in run["settings"].items()]
         prudent("run", "pendulum", *fixed, *settings, "--out", "alone", "--force")

@@ -188,6 +188,45 @@ TEST(held_out_rows_are_whole_stretches_of_the_right_share) {
     }
 }
 
+#define assert_signals(row, expected_reward, expected_end)                                         \
+    do {                                                                                           \
+        assert_near(transition_signals(&data, row).reward, expected_reward, 1e-12);                \
+        assert_near(transition_signals(&data, row).terminated, expected_end, 0);                   \
+    } while (0)
+
+TEST(flags_end_episodes_and_rewards_go_with_their_steps) {
+    // With no row for the state reached, the step before stands for the one that terminated.
+    assert_ok(read_log("x,u,reward,terminated,truncated\n1,0,1,0,0\n2,0,2,0,0\n3,0,40,1,0\n"
+                       "7,0,5,0,0\n8,0,6,0,1\n1,0,7,0,0\n2,0,80,1,0\n",
+                       ""));
+    assert_transitions({1, 0, 2}, {2, 0, 3}, {7, 0, 8}, {1, 0, 2});
+    assert_signals(0, 1, 0);
+    assert_signals(1, 42, 1);
+    assert_signals(2, 5, 0);
+    assert_signals(3, 87, 1);
+
+    assert_ok(
+        read_log("episode,x,u,paid,terminated\na,1,0,1,\na,2,0,2,true\na,3,,,\nb,7,0,5,\nb,8,,,\n",
+                 "data: {columns: {reward: paid}}"));
+    assert_transitions({1, 0, 2}, {2, 0, 3}, {7, 0, 8});
+    assert_signals(1, 2, 1);
+    assert_signals(2, 5, 0);
+
+    assert_ok(
+        read_log("t,x,u,reward,terminated\n0,1,0,1,0\n1,2,0,2,0\n2,3,0,4,0\n3,4,0,8,0\n4,5,0,0,0\n",
+                 "dt: 2"));
+    assert_signals(0, 3, 0);
+    assert_signals(1, 12, 0);
+}
+
+TEST(a_column_that_only_sounds_like_a_signal_changes_nothing) {
+    assert_ok(read_log("t,x,u,timeouts,cost\n0,1,0,1,$3\n1,2,0,7,$4\n2,3,0,7,$5\n", "reward: x"));
+    assert_transitions({1, 0, 2}, {2, 0, 3});
+    assert_int_equal(data.signals.size, 0);
+    assert_refused(read_log("t,x,u,n\n0,1,0,1\n1,2,0,7\n", "data: {columns: {truncated: n}}"),
+                   "must hold 0 or 1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_people_save_them_give_the_same_transitions),
@@ -199,6 +238,8 @@ int main(void) {
         cmocka_unit_test(a_bad_or_ambiguous_log_is_named_with_its_place),
         cmocka_unit_test(a_log_longer_than_one_chunk_is_read_whole),
         cmocka_unit_test(held_out_rows_are_whole_stretches_of_the_right_share),
+        cmocka_unit_test(flags_end_episodes_and_rewards_go_with_their_steps),
+        cmocka_unit_test(a_column_that_only_sounds_like_a_signal_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,7 +24,7 @@ def test_a_data_set_that_minari_wrote_gives_its_own_steps(
     buffers = [
         EpisodeBuffer(
             observations=shaped(log["observations"]),
-            infos={"cost": np.append(0, log["costs"])},
+            infos={"cost": np.append(0, log["costs"])[:, None]},
             **{key: log[key] for key in ("actions", "rewards", "terminations", "truncations")},
         )
         for log in LOGS

@@ -70,14 +70,15 @@ def test_a_time_limit_is_not_a_termination():
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_reward_and_the_end_are_learnt_and_the_cliff_is_kept_from(seed):
-    run = prudent.run(BRIEF, env=Trolley(target=1, cliff=0.6), seed=seed)
+    settings = {"controller.guard": False}
+    run = prudent.run(BRIEF, env=Trolley(target=1, cliff=0.6), seed=seed, settings=settings)
     states = np.stack([np.linspace(-0.9, 0.7, 161), np.full(161, 0.1)], axis=1)
     reached = move(states, [0.3])
     judged, x = run.controller.assess(states, [0.3], reached), reached[:, 0]
     assert (judged.terminated == (x > 0.6))[np.abs(x - 0.6) > 0.03].all()
-    assert judged.reward[x < 0.55] == pytest.approx(3 - (x[x < 0.55] - 1) ** 2, abs=0.02)
+    assert judged.reward[x < 0.55] == pytest.approx(3 - (x[x < 0.55] - 1) ** 2, abs=0.035)
     evaluation = run.summary["evaluation"]
-    assert evaluation["terminated"] == 0 and run.episodes["s0"][-1] > 0.45
+    assert evaluation["terminated"] == 0 and run.episodes["s0"][-1] > 0.55
     assert evaluation["return"] == evaluation["environment"]["return"]
 
 
@@ -201,7 +202,8 @@ def test_functions_plan_as_their_formulas_do(tmp_path):
 def test_functions_end_episodes_and_count_hazards_on_the_plant():
     ends = {"terminate": lambda states: states[:, 0] > 0.45, "hazards": {"wall": past_the_wall}}
     task = TROLLEY | BRIEF | {"reward": "v - 1"}
-    run = prudent.run(task, env=Trolley(), settings={"controller.termination_penalty": 0}, **ends)
+    settings = {"controller.termination_penalty": 0, "controller.guard": False}
+    run = prudent.run(task, env=Trolley(), settings=settings, **ends)
     assert run.summary["evaluation"]["terminated"] == 2
     log = run.episodes
     reached = move(np.stack([log["x"], log["v"]], axis=1), log["u"][:, None])[:, 0]

@@ -90,14 +90,14 @@ Head head_outline(const Task *task, HeadKind kind, Arena *arena) {
                   .network = network};
 }
 
-static ArrayName part_name(const char *name, const char *part) {
+ArrayName learnt_name(const char *name, const char *part) {
     ArrayName whole;
     text_format(whole.text, sizeof whole.text, "learnt/%s/%s", name, part);
     return whole;
 }
 
 bool head_is_stored(const char *name, const Arrays *arrays) {
-    return arrays_find(arrays, part_name(name, "level").text) != NULL;
+    return arrays_find(arrays, learnt_name(name, "level").text) != NULL;
 }
 
 // The weights are laid out as an ensemble's of one member, under another prefix.
@@ -116,34 +116,35 @@ static prudent_status copy_renamed(Arrays *to, const char *to_prefix, const Arra
 
 prudent_status head_store(const Head *head, const char *name, Arrays *arrays,
                           prudent_error *error) {
-    arrays_put(arrays, part_name(name, "level").text, ARRAY_DOUBLE, SHAPE(2), head->level);
+    arrays_put(arrays, learnt_name(name, "level").text, ARRAY_DOUBLE, SHAPE(2), head->level);
     if (head->level[1] == 0)
         return arena_status(&arrays->arena, error);
     Shape shape = SHAPE(head->feature_count);
-    arrays_put(arrays, part_name(name, "feature_mean").text, ARRAY_DOUBLE, shape, head->mean);
-    arrays_put(arrays, part_name(name, "feature_scale").text, ARRAY_DOUBLE, shape, head->scale);
+    arrays_put(arrays, learnt_name(name, "feature_mean").text, ARRAY_DOUBLE, shape, head->mean);
+    arrays_put(arrays, learnt_name(name, "feature_scale").text, ARRAY_DOUBLE, shape, head->scale);
     Arrays weights = {0};
     prudent_status status = ensemble_store(&head->network, 1, head->parameters, &weights, error);
     if (!status)
-        status = copy_renamed(arrays, part_name(name, "").text, &weights, "model/", error);
+        status = copy_renamed(arrays, learnt_name(name, "").text, &weights, "model/", error);
     arena_free(&weights.arena);
     return status;
 }
 
 prudent_status head_restore(Head *head, const char *name, const Arrays *arrays, Arena *arena,
                             prudent_error *error) {
-    TRY(arrays_doubles(arrays, part_name(name, "level").text, SHAPE(2), &head->level, error));
+    TRY(arrays_doubles(arrays, learnt_name(name, "level").text, SHAPE(2), &head->level, error));
     if (head->level[1] == 0)
         return PRUDENT_OK;
     Shape shape = SHAPE(head->feature_count);
-    TRY(arrays_doubles(arrays, part_name(name, "feature_mean").text, shape, &head->mean, error));
-    TRY(arrays_doubles(arrays, part_name(name, "feature_scale").text, shape, &head->scale, error));
+    TRY(arrays_doubles(arrays, learnt_name(name, "feature_mean").text, shape, &head->mean, error));
+    TRY(arrays_doubles(arrays, learnt_name(name, "feature_scale").text, shape, &head->scale,
+                       error));
     float *parameters = ALLOCATE(arena, float, head->network.size);
     TRY(arena_status(arena, error));
     head->parameters = parameters;
     Arrays weights = {.file = arrays->file};
     prudent_status status =
-        copy_renamed(&weights, "model/", arrays, part_name(name, "").text, error);
+        copy_renamed(&weights, "model/", arrays, learnt_name(name, "").text, error);
     if (!status)
         status = ensemble_restore(&head->network, 1, &weights, parameters, error);
     arena_free(&weights.arena);

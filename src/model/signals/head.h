@@ -40,6 +40,9 @@ Head head_outline(const Task *task, HeadKind kind, Arena *arena);
 void head_feature(const Head *head, size_t index, const double *const *inputs, size_t count,
                   double *values);
 
+// "learnt/NAME/PART"
+ArrayName learnt_name(const char *name, const char *part);
+
 // Between a head and the arrays "learnt/NAME/...". One with a `level[1]` of 0 is only that level.
 prudent_status head_store(const Head *head, const char *name, Arrays *arrays, prudent_error *error);
 prudent_status head_restore(Head *head, const char *name, const Arrays *arrays, Arena *arena,

@@ -1,6 +1,6 @@
 #include "model/signals/signals.h"
 
-#include "model/signals/train.h"
+#include "model/signals/fences.h"
 #include "task/calls.h"
 
 #include <string.h>
@@ -100,8 +100,12 @@ static prudent_status fit_parts(const FitInput *input, Signals most, Arena *aren
             continue;
         for (size_t row = 0; row < data->count; row++)
             targets[row] = target_of(transition_signals(data, row), part, ends);
-        TRY(head_train(&(HeadInput){input->task, data, kind_of(part), targets, input->options},
-                       PART_NAMES[part], arrays, &misses[part], error));
+        HeadInput examples = {input->task, data, kind_of(part), targets, input->options};
+        bool fenced = false;
+        if (examples.kind == HEAD_EVENT)
+            TRY(fences_fit(&examples, PART_NAMES[part], arrays, &fenced, error));
+        if (!fenced)
+            TRY(head_train(&examples, PART_NAMES[part], arrays, &misses[part], error));
         arrays_put(arrays, "learnt/misses", ARRAY_DOUBLE, SHAPE(PARTS), misses);
     }
     return arena_status(&arrays->arena, error);
@@ -119,13 +123,17 @@ prudent_status signals_fit(const FitInput *input, Arena *arena, Arrays *arrays,
     return status;
 }
 
+static bool is_stored(Part part, const Arrays *arrays) {
+    return head_is_stored(PART_NAMES[part], arrays) || fences_are_stored(PART_NAMES[part], arrays);
+}
+
 Signals signals_misses(const Arrays *arrays) {
     const double *stored = NULL;
     if (arrays_doubles(arrays, "learnt/misses", SHAPE(PARTS), &stored, NULL))
         return NO_SIGNALS;
     double misses[PARTS];
     for (Part part = 0; part < PARTS; part++)
-        misses[part] = head_is_stored(PART_NAMES[part], arrays) ? stored[part] : NAN;
+        misses[part] = is_stored(part, arrays) ? stored[part] : NAN;
     return (Signals){misses[PART_REWARD], misses[PART_COST], misses[PART_TERMINATED]};
 }
 
@@ -140,6 +148,9 @@ typedef struct {
 static prudent_status open_part(const Opener *opener, Part part, const char *key,
                                 Formula *formula) {
     Arena *arena = opener->arena;
+    if (kind_of(part) == HEAD_EVENT && fences_are_stored(PART_NAMES[part], opener->arrays))
+        return fences_open(opener->task, PART_NAMES[part], opener->arrays, arena, formula,
+                           opener->error);
     if (!head_is_stored(PART_NAMES[part], opener->arrays))
         return FAIL_AT(opener->error, task_place(opener->task, key),
                        "%s was not learnt with this model: give a formula or a callback, or run "
