@@ -109,8 +109,9 @@ prudent_status comparison_judge(const Comparison *comparison, prudent_error *err
             text_format(fault, sizeof fault,
                         "%.3g decisions an episode in the hazard '%.80s', against %.3g",
                         copy.hazards[h], task->hazards.items[h].name.text, original.hazards[h]);
-    static const char ADVICE[] = "Nothing was written; a larger export.decisions or export.hidden "
-                                 "may give a better copy";
+    static const char ADVICE[] =
+        "Nothing was written; try more export.decisions, a wider "
+        "export.hidden or, for a hazard with a budget, another export.clearance";
     if (*fault)
         return FAIL(error, PRUDENT_FAILED, "the copy is less safe: it spends %s, and %s. %s", fault,
                     figures, ADVICE);

@@ -11,10 +11,6 @@ enum { SHORT_LESSON = 6, LONG_LESSON = 30 };
 
 enum { SHORTEST_EPISODE = 200, LONGEST_EPISODE = 1000 };
 
-// A network is less exact than a search, so it learns from one that keeps this share of each
-// state's range further from the hazards.
-static const double CLEARANCE = 0.015;
-
 typedef struct {
     Student *student;
     const prudent_options *options;
@@ -115,7 +111,8 @@ static prudent_status run_rounds(Distiller *self, Arena *arena, prudent_error *e
     self->lessons = lessons_create(
         student, decisions + episodes * length + (size_t)STAGE_BATCH * LONG_LESSON, arena);
     self->best = ALLOCATE(arena, float, student->network.size);
-    TRY(stage_open(student, false, CLEARANCE, self->options, arena, &self->stage, error));
+    TRY(stage_open(student, false, task->export.clearance, self->options, arena, &self->stage,
+                   error));
     TRY(rehearse(self, error));
     for (size_t round = 1; round < ROUNDS; round++) {
         TRY(gather(self, round, error));

@@ -327,6 +327,9 @@ const Setting SETTINGS[] = {
      .help = "The widths of up to 8 hidden layers. `auto` is two of 48."},
     {"export.decisions", SETTING_COUNT, AT(export.decisions), .fallback = "24000", .min = 100,
      .max = 1e7, .help = "The planner's decisions in the model that the network learns from."},
+    {"export.clearance", SETTING_NUMBER, AT(export.clearance), .fallback = "0.004", .max = 1,
+     .help = "A network is less exact than a search, so it learns to keep this share of each "
+             "state's range further from hazards with budgets."},
     {"export.episodes", SETTING_COUNT, AT(export.episodes), .fallback = "40", .min = 4,
      .max = 10000, .help = "Episodes over which the two are compared."},
     {"export.tolerance", SETTING_NUMBER, AT(export.tolerance), .fallback = "0.1", NOT_NEGATIVE,

@@ -199,7 +199,7 @@ typedef struct {
 typedef struct {
     Counts hidden;
     size_t decisions, episodes;
-    double tolerance;
+    double clearance, tolerance;
 } ExportSettings;
 
 // The lists are shared between copies and never change. A copy's own numbers may, as `auto`
