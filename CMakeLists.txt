@@ -5,6 +5,7 @@ project(prudent VERSION 0.1.0 LANGUAGES C
 option(PRUDENT_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(PRUDENT_PORTABLE "Use no instructions beyond the compiler's baseline, and no SLEEF" OFF)
 option(PRUDENT_SANITIZE "Build with ASan and UBSan" OFF)
+option(PRUDENT_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
 option(PRUDENT_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,11 +27,15 @@ if(PRUDENT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(PRUDENT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(cmake/kernel_sets.cmake)
 find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libzip yaml-0.1 ${vector_math})
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libzip yaml-0.1 zlib ${vector_math})
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 

@@ -169,6 +169,8 @@ static int serve(Loop *loop) {
 
 int command_act(const Arguments *arguments) {
     static Loop loop;
+    loop.columns = 0;
+    loop.line_number = 0;
     prudent_error error;
     if (load_controller(arguments, &loop.controller, &error))
         return report_error(&error);

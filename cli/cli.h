@@ -46,8 +46,11 @@ int finish_output(void);
 prudent_status load_controller(const Arguments *arguments, prudent_controller **controller,
                                prudent_error *error);
 
-// Makes runs/TASK-DATE-TIME, whose name it writes into `folder`, of PATH_MAX bytes.
-prudent_status claim_folder(const char *task, char *folder, prudent_error *error);
+typedef prudent_status Work(const Arguments *arguments, const char *folder, prudent_result **result,
+                            prudent_error *error);
+
+// Does the work in --out, or in a new folder under runs/, and returns the exit status.
+int work_in_folder(const Arguments *given, Work *work);
 
 // Prints what came of a command, frees it, and returns the exit status.
 int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,

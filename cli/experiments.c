@@ -1,14 +1,12 @@
 // The commands that produce a result: run, evaluate, check, collect and init.
 #include "cli.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <time.h>
 
 static bool is_folder(const char *path) {
     struct stat about;
@@ -23,26 +21,6 @@ prudent_status load_controller(const Arguments *arguments, prudent_controller **
                                     .overrides = arguments->overrides};
     return prudent_controller_load(is_folder(arguments->subject) ? inside : arguments->subject,
                                    &options, controller, error);
-}
-
-// Making it is what claims the name, so runs side by side cannot clash.
-prudent_status claim_folder(const char *task, char *folder, prudent_error *error) {
-    const char *slash = strrchr(task, '/'), *name = slash ? slash + 1 : task;
-    char stamp[32];
-    time_t now = time(NULL);
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime(&now));
-    int length = snprintf(folder, PATH_MAX, "runs/%.*s-%s", (int)strcspn(name, "."), name, stamp);
-    mkdir("runs", 0777);
-    for (int attempt = 2; mkdir(folder, 0777) != 0; attempt++) {
-        if (errno != EEXIST) {
-            error->status = PRUDENT_FAILED;
-            snprintf(error->message, sizeof error->message, "cannot make %.900s: %s", folder,
-                     strerror(errno));
-            return error->status;
-        }
-        snprintf(folder + length, (size_t)(PATH_MAX - length), "-%d", attempt);
-    }
-    return PRUDENT_OK;
 }
 
 int conclude(const Arguments *arguments, prudent_status status, prudent_result *result,
@@ -61,31 +39,31 @@ int conclude(const Arguments *arguments, prudent_status status, prudent_result *
     return printed || incomplete ? EXIT_FAILURE : rejected ? EXIT_REJECTED : EXIT_SUCCESS;
 }
 
-int command_run(const Arguments *arguments) {
-    prudent_error error;
+static prudent_status run_task(const Arguments *arguments, const char *folder,
+                               prudent_result **result, prudent_error *error) {
     prudent_task *task = NULL;
-    prudent_result *result = NULL;
-    char claimed[PATH_MAX];
-    const char *folder = arguments->out ? arguments->out : claimed;
-    prudent_status status =
-        prudent_task_load(arguments->subject, arguments->overrides, &task, &error);
-    if (!status)
-        status = prudent_check_folder(arguments->out ? arguments->out : "runs",
-                                      arguments->force || !arguments->out, &error);
     prudent_controller *previous = NULL;
+    char checkpoint[PATH_MAX + 16];
+    snprintf(checkpoint, sizeof checkpoint, "%s/learning.npz", folder);
+    prudent_status status =
+        prudent_task_load(arguments->subject, arguments->overrides, &task, error);
+    if (!status)
+        status = prudent_check_folder(folder, arguments->force, error);
     if (!status && arguments->resume)
         status = load_controller(
             &(Arguments){.subject = arguments->resume, .options = arguments->options}, &previous,
-            &error);
-    if (!status)
-        status = prudent_resume(task, previous, &arguments->options, &result, &error);
+            error);
+    if (!status) {
+        prudent_task_set_checkpoint(task, checkpoint, arguments->force);
+        status = prudent_resume(task, previous, &arguments->options, result, error);
+    }
     prudent_controller_free(previous);
     prudent_task_free(task);
-    if (!status && !arguments->out)
-        status = claim_folder(arguments->subject, claimed, &error);
-    if (!status)
-        status = prudent_result_save(result, folder, arguments->force, &error);
-    return conclude(arguments, status, result, folder, &error);
+    return status ? status : prudent_result_save(*result, folder, arguments->force, error);
+}
+
+int command_run(const Arguments *arguments) {
+    return work_in_folder(arguments, run_task);
 }
 
 // Evaluates a stored controller or, given logs, checks it.

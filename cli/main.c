@@ -1,10 +1,7 @@
 #include "cli.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const Command COMMANDS[] = {
@@ -48,29 +45,6 @@ static const Command COMMANDS[] = {
 };
 
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
-
-int report_error(const prudent_error *error) {
-    progress_clear();
-    fprintf(stderr, "prudent: %s\n", error->message);
-    return error->status == PRUDENT_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_FAILURE;
-}
-
-int report_usage(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("prudent: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs("\n", stderr);
-    va_end(arguments);
-    return EXIT_BAD_INPUT;
-}
-
-int finish_output(void) {
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return EXIT_SUCCESS;
-    fprintf(stderr, "prudent: cannot write to standard output: %s\n", strerror(errno));
-    return EXIT_FAILURE;
-}
 
 static void print_overview(FILE *stream) {
     fputs("prudent learns a cautious controller from a little data.\n\nCommands:\n", stream);

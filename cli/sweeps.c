@@ -1,9 +1,6 @@
 // The commands that do many runs: sweep and reproduce.
 #include "cli.h"
 
-#include <limits.h>
-#include <unistd.h>
-
 enum { USUAL_SEEDS = 3 };
 
 static prudent_status sweep_task(const Arguments *arguments, const char *folder,
@@ -21,24 +18,6 @@ static prudent_status sweep_task(const Arguments *arguments, const char *folder,
     prudent_sweep_free(sweep);
     prudent_task_free(task);
     return status;
-}
-
-typedef prudent_status Work(const Arguments *arguments, const char *folder, prudent_result **result,
-                            prudent_error *error);
-
-static int work_in_folder(const Arguments *arguments, Work *work) {
-    prudent_error error;
-    prudent_result *result = NULL;
-    char claimed[PATH_MAX];
-    const char *folder = arguments->out ? arguments->out : claimed;
-    if (!arguments->out && claim_folder(arguments->subject, claimed, &error))
-        return report_error(&error);
-    prudent_status status = work(arguments, folder, &result, &error);
-
-    // These fail unless the folders are empty.
-    if (status && !arguments->out && rmdir(claimed) == 0)
-        rmdir("runs");
-    return conclude(arguments, status, result, folder, &error);
 }
 
 int command_sweep(const Arguments *arguments) {

@@ -27,7 +27,7 @@ PRUDENT_API const char *prudent_version(void);
 typedef enum prudent_status {
     PRUDENT_OK = 0,
     PRUDENT_BAD_INPUT, /**< A task, log, controller file or argument must be corrected. */
-    PRUDENT_NO_MEMORY, /**< An allocation failed. */
+    PRUDENT_NO_MEMORY, /**< The job needs more memory than can be had. */
     PRUDENT_FAILED,    /**< Anything else, such as a file that could not be written. */
     PRUDENT_CANCELLED  /**< The progress callback asked to stop. */
 } prudent_status;
@@ -112,6 +112,11 @@ typedef struct prudent_table {
 PRUDENT_API void prudent_task_set_tables(prudent_task *task, const prudent_table *tables,
                                          size_t count);
 
+/** Names a file in which runs of a task with `learn` keep each episode as it ends. An interrupted
+ * run then goes on from there, and saving its result deletes the file. One from a run with other
+ * settings is an error unless `replace`. `path` is not copied, and NULL keeps nothing. */
+PRUDENT_API void prudent_task_set_checkpoint(prudent_task *task, const char *path, bool replace);
+
 /** Frees a task, which may be NULL. What was made from it stays valid. */
 PRUDENT_API void prudent_task_free(prudent_task *task);
 
@@ -178,8 +183,7 @@ typedef struct prudent_callbacks {
     prudent_condition_fn *condition; /**< For each formula that is the word `callback`. */
     prudent_reset_fn *reset;         /**< With `step`, an environment that replaces the plant. */
     prudent_step_fn *step;           /**< NULL if there is no environment. */
-    const char
-        *identity; /**< NULL, or what tells these from other callbacks in a sweep's folder. */
+    const char *identity;            /**< NULL, or a name for them in sweeps and checkpoints. */
 } prudent_callbacks;
 
 /** Sets the callbacks that later runs of this task, and their controllers, use. */

@@ -34,6 +34,7 @@ if [ "$1" = build ]; then
     need libyaml-dev "libyaml" pkg-config --exists yaml-0.1
     need libjansson-dev "Jansson" pkg-config --exists jansson
     need libzip-dev "libzip" pkg-config --exists libzip
+    need zlib1g-dev "zlib" pkg-config --exists zlib
     need libsleef-dev "SLEEF" pkg-config --exists sleef
     need libcsv-dev "libcsv" has_header csv.h
     need librandom123-dev "Random123" has_header Random123/philox.h

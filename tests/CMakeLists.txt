@@ -17,6 +17,14 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS sanitized)
 endforeach()
 
+# It fails the library's own allocations, and no other library's.
+target_link_options(faults_allocation PRIVATE
+                    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
+set_tests_properties(faults_allocation PROPERTIES
+                     ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+
+add_subdirectory(fuzz)
+
 # The command is tested from Python, by the first interpreter that has what the tests import.
 foreach(candidate /usr/bin/python3 python3)
   execute_process(COMMAND ${candidate} -c "import pytest, numpy, yaml, ensurepip"

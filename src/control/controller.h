@@ -34,8 +34,8 @@ typedef struct {
 
 // Where a fit stands in a series of them.
 typedef struct {
-    const prudent_controller *previous; // to start from, or NULL
-    bool provisional;                   // more data will follow
+    const Arrays *previous; // a controller's, to start from, or NULL
+    bool provisional;       // more data will follow
     ModelSupplier supplier;
 } Refit;
 

@@ -1,5 +1,6 @@
 // Making, sharing and freeing controllers.
 #include "control/controller.h"
+#include "control/needs.h"
 #include "control/planner/planner.h"
 #include "control/policy/policy.h"
 #include "model/signals/signals.h"
@@ -8,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// More transitions than this would slow the loading of a controller.
+enum { MOST_STORED = 20000 };
+
 static const ControlMethods *const METHODS[] = {
     [CONTROLLER_PLANNER] = &planner_methods,
     [CONTROLLER_POLICY] = &policy_methods,
@@ -15,6 +19,7 @@ static const ControlMethods *const METHODS[] = {
 
 prudent_status controller_check(const Task *task, prudent_error *error) {
     TRY(callbacks_check(task, error));
+    TRY(needs_check_control(task, error));
     return METHODS[task->controller.kind]->check(task, error);
 }
 
@@ -23,6 +28,7 @@ static Fitted *fitted_create(const Task *task) {
     if (fitted) {
         fitted->task = task_share(task);
         fitted->task.table_count = 0;
+        fitted->task.checkpoint = NULL;
         atomic_init(&fitted->owners, 1);
     }
     return fitted;
@@ -104,15 +110,15 @@ prudent_status controller_fit(const Task *task, const Transitions *data, Refit r
     Fitted *fitted = fitted_create(task);
     if (!fitted)
         return FAIL_MEMORY(error);
-    BuildInput input = {NULL, refit.previous ? &refit.previous->fitted->arrays : NULL, options,
-                        refit.provisional, &times->gradient_evaluations};
+    BuildInput input = {NULL, refit.previous, options, refit.provisional,
+                        &times->gradient_evaluations};
     Transitions storage;
     prudent_status status = transitions_view(task, data, &storage, &input.data, error);
     if (!status)
         status = fit(fitted, &input, refit.supplier, times, error);
     transitions_free(&storage);
     if (!status)
-        status = transitions_store(data, &fitted->arrays, error);
+        status = transitions_store(data, MOST_STORED, &fitted->arrays, error);
     if (!status)
         status = create(fitted, options->threads, controller, error);
     fitted_release(fitted);

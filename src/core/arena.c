@@ -1,5 +1,6 @@
 #include "core/arena.h"
 
+#include "core/memory.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
     void *block = NULL;
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - CACHE_LINE ||
-        posix_memalign(&block, CACHE_LINE, CACHE_LINE + bytes) != 0) {
+        !memory_allows(bytes) || posix_memalign(&block, CACHE_LINE, CACHE_LINE + bytes) != 0) {
         arena->exhausted = true;
         return NULL;
     }

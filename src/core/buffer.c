@@ -1,5 +1,6 @@
 #include "core/buffer.h"
 
+#include "core/memory.h"
 #include "core/numeric.h"
 #include "core/text.h"
 
@@ -12,7 +13,8 @@ void *buffer_extend(Buffer *buffer, size_t size) {
         return NULL;
     if (buffer->size + size >= buffer->capacity) {
         size_t capacity = MAX(buffer->size + size + 1, MAX(2 * buffer->capacity, 256));
-        char *data = realloc(buffer->data, capacity);
+        char *data =
+            memory_allows(capacity - buffer->capacity) ? realloc(buffer->data, capacity) : NULL;
         if (!data) {
             buffer->exhausted = true;
             return NULL;

@@ -16,7 +16,7 @@ void error_set(prudent_error *error, prudent_status status, Place place, const c
 #define FAIL(error, status, ...) (error_set(error, status, (Place){0}, __VA_ARGS__), status)
 #define FAIL_AT(error, place, ...)                                                                 \
     (error_set(error, PRUDENT_BAD_INPUT, place, __VA_ARGS__), PRUDENT_BAD_INPUT)
-#define FAIL_MEMORY(error) FAIL(error, PRUDENT_NO_MEMORY, "out of memory")
+#define FAIL_MEMORY(error) FAIL(error, PRUDENT_NO_MEMORY, "there is not enough memory for this job")
 
 // Returns from the caller if the call fails.
 #define TRY(call)                                                                                  \

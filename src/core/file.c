@@ -166,3 +166,17 @@ void file_unlock(int lock) {
     flock(lock, LOCK_UN);
     close(lock);
 }
+
+prudent_status file_save(const char *path, const void *data, size_t size, bool replace,
+                         prudent_error *error) {
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    text_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path + 1) : 0, path);
+    TRY(folder_create(folder, error));
+    return files_write(&(FileContent){path, data, size}, 1, replace, error);
+}
+
+prudent_status prudent_text_save(const char *text, const char *path, bool replace,
+                                 prudent_error *error) {
+    return file_save(path, text, strlen(text), replace, error);
+}

@@ -27,6 +27,10 @@ typedef struct {
 prudent_status files_write(const FileContent *files, size_t count, bool replace,
                            prudent_error *error);
 
+// The same for one file, whose folder is made if need be.
+prudent_status file_save(const char *path, const void *data, size_t size, bool replace,
+                         prudent_error *error);
+
 // Fails if `path` exists, with a message that says how to replace it.
 prudent_status file_check_absent(const char *path, prudent_error *error);
 

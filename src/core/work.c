@@ -1,5 +1,6 @@
 #include "core/work.h"
 
+#include "core/memory.h"
 #include "core/numeric.h"
 
 #include <omp.h>
@@ -11,6 +12,10 @@
 #endif
 
 enum { MAX_THREADS = 256 };
+
+// OpenMP ends the process if it cannot start a thread. Each takes a stack and a heap of its own,
+// and as much again is left for the work.
+enum { THREAD_ADDRESSES = 2 * (8 + 64) << 20 };
 
 const char *prudent_version(void) {
     return PRUDENT_VERSION;
@@ -25,6 +30,8 @@ prudent_options work_options(const prudent_options *given) {
     if (options.threads <= 0)
         options.threads = omp_get_max_threads();
     options.threads = MIN(options.threads, MAX_THREADS);
+    if (options.threads > 1)
+        options.threads = (int)clamp(memory_address_room() / THREAD_ADDRESSES, 1, options.threads);
     return options;
 }
 

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-// More rows than this would slow the loading of a controller.
-enum { MOST_STORED = 20000, STORED_STRETCH = 200 };
+enum { STORED_STRETCH = 200 };
 
 enum { SIGNAL_KINDS = sizeof(Signals) / sizeof(double) };
 
@@ -113,8 +112,9 @@ static prudent_status store_signals(const Transitions *data, size_t count, Array
     return PRUDENT_OK;
 }
 
-prudent_status transitions_store(const Transitions *data, Arrays *arrays, prudent_error *error) {
-    size_t count = MIN(data->count, MOST_STORED), width = transition_width(data);
+prudent_status transitions_store(const Transitions *data, size_t most, Arrays *arrays,
+                                 prudent_error *error) {
+    size_t count = MIN(data->count, most), width = transition_width(data);
     double *rows = arrays_add(arrays, "data/transitions", ARRAY_DOUBLE, SHAPE(count, width));
     uint8_t *follows = arrays_add(arrays, "data/follows", ARRAY_BYTE, SHAPE(count));
     TRY(arena_status(&arrays->arena, error));

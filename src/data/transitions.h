@@ -99,8 +99,9 @@ size_t transitions_held_out(const Transitions *data, Holdout holdout, size_t mos
 // out.
 size_t transitions_reach(const Transitions *data, size_t row, const Holdout *within, size_t most);
 
-// Stores the rows as "data/...": all of them, or of very many, stretches spread evenly.
-prudent_status transitions_store(const Transitions *data, Arrays *arrays, prudent_error *error);
+// Stores the rows as "data/...": all of them, or of more than `most`, stretches spread evenly.
+prudent_status transitions_store(const Transitions *data, size_t most, Arrays *arrays,
+                                 prudent_error *error);
 
 // Adds the rows that were stored.
 prudent_status transitions_restore(Transitions *data, const Arrays *arrays, prudent_error *error);

@@ -6,9 +6,9 @@
 #include "report/summary_text.h"
 #include "store/controller_file.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // The summary is written last, so that it stands for all of them.
 enum { CONTROLLER, TASK, TABLE, REPORT, SUMMARY, FILE_COUNT };
@@ -176,19 +176,12 @@ prudent_status prudent_result_save(const prudent_result *result, const char *fol
     }
     if (!status)
         status = files_write(files, count, replace, error);
+    if (!status && *result->checkpoint.text)
+        unlink(result->checkpoint.text);
     buffer_free(&contents[CONTROLLER]);
     buffer_free(&contents[TASK]);
     buffer_free(&contents[REPORT]);
     return status;
-}
-
-prudent_status prudent_text_save(const char *text, const char *path, bool replace,
-                                 prudent_error *error) {
-    char folder[PATH_MAX];
-    const char *slash = strrchr(path, '/');
-    text_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path + 1) : 0, path);
-    TRY(folder_create(folder, error));
-    return files_write(&(FileContent){path, text, strlen(text)}, 1, replace, error);
 }
 
 void prudent_result_free(prudent_result *result) {

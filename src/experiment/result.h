@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/controller.h"
+#include "core/file.h"
 #include "report/trace.h"
 
 #include <jansson.h>
@@ -15,6 +16,7 @@ struct prudent_result {
     const char *csv_name;
     Buffer page; // the body of the report
     Trace trace;
+    Path checkpoint; // to delete once this is saved, or ""
     size_t failures; // of a sweep's runs
 };
 

@@ -60,6 +60,8 @@ static prudent_status merge(const Transitions *old, const Transitions *new, Row 
 prudent_status resume_data(Task *task, const prudent_controller *previous,
                            const prudent_options *options, Transitions *data,
                            prudent_result *result, prudent_error *error) {
+    if (!previous)
+        return gather_data(task, options, data, result, error);
     const Fitted *fitted = previous->fitted;
     if (isnan(task->dt))
         task->dt = task_period(&fitted->task) / (double)task->repeat;

@@ -1,17 +1,16 @@
 #include "experiment/run.h"
 
+#include "control/needs.h"
 #include "control/policy/policy.h"
 #include "control/policy/prices.h"
 #include "experiment/check.h"
 #include "experiment/evaluate.h"
-#include "experiment/gather.h"
 #include "experiment/illustrate.h"
 #include "experiment/learn.h"
 #include "experiment/resume.h"
 #include "kernels/kernels.h"
 #include "model/scores.h"
 #include "model/signals/signals.h"
-#include "plant/plant.h"
 #include "task/settings.h"
 
 static prudent_status report_policy(const Fitted *fitted, FitTimes times, prudent_result *result,
@@ -78,21 +77,22 @@ static prudent_status report_fit(const Transitions *data, FitTimes times, pruden
                                                       : PRUDENT_OK;
 }
 
-prudent_status run_build(const Task *given, Refit refit, const prudent_options *options,
-                         Transitions *data, prudent_result *result, prudent_error *error) {
+prudent_status run_build(const Task *given, const prudent_controller *previous,
+                         ModelSupplier supplier, const prudent_options *options, Transitions *data,
+                         prudent_result *result, prudent_error *error) {
     Task resolved = *given, *task = &resolved;
-    const prudent_controller *previous = refit.previous;
     FitTimes times = {0};
     result_count(result, "seed", task->seed);
     result_put(result, "kernels", NULL, json_string(kernels()->name));
     TRY(controller_check(task, error));
-    if (task->learn.episodes)
-        TRY(plant_require(task, error));
-    TRY(previous ? resume_data(task, previous, options, data, result, error)
-                 : gather_data(task, options, data, result, error));
-    TRY(task->learn.episodes
-            ? learn(task, previous, options, data, &times, result, error)
-            : controller_fit(task, data, refit, options, &times, &result->controller, error));
+    TRY(needs_check_fit(task, error));
+    if (task->learn.episodes) {
+        TRY(learn(task, previous, options, data, &times, result, error));
+    } else {
+        TRY(resume_data(task, previous, options, data, result, error));
+        Refit refit = {previous ? &previous->fitted->arrays : NULL, false, supplier};
+        TRY(controller_fit(task, data, refit, options, &times, &result->controller, error));
+    }
     TRY(report_fit(data, times, result, error));
     return task_has_plant(task) ? PRUDENT_OK : check_held_out(result, error);
 }
@@ -112,7 +112,7 @@ prudent_status prudent_resume(const prudent_task *task, const prudent_controller
     Transitions data = transitions_for(task);
     prudent_options work = work_options(options);
     prudent_status status =
-        run_build(task, (Refit){.previous = previous}, &work, &data, made, error);
+        run_build(task, previous, (ModelSupplier){0}, &work, &data, made, error);
     if (!status)
         status = evaluate_into(made->controller, &work, made, error);
     if (!status)

@@ -1,6 +1,7 @@
 #include "store/controller_file.h"
 
 #include "core/file.h"
+#include "store/checksum.h"
 #include "store/npz.h"
 #include "task/settings.h"
 
@@ -13,16 +14,21 @@ static prudent_status pack(const Buffer *yaml, const Arrays *arrays, Buffer *byt
     int64_t number = FORMAT_VERSION;
     Array task = {arrays->first, "task", ARRAY_BYTE, SHAPE(yaml->size), yaml->data};
     Array version = {&task, "format_version", ARRAY_INTEGER, SCALAR_SHAPE, &number};
-    return npz_write(&version, bytes, error);
+    int64_t sum = arrays_checksum(&version);
+    return npz_write(&(Array){&version, "checksum", ARRAY_INTEGER, SCALAR_SHAPE, &sum}, bytes,
+                     error);
 }
 
-prudent_status stored_bytes(const Task *task, const Arrays *arrays, Buffer *bytes,
+prudent_status stored_write(const char *path, const Task *task, const Arrays *arrays,
                             prudent_error *error) {
-    Buffer yaml = {0};
+    Buffer yaml = {0}, bytes = {0};
     prudent_status status = task_write(task, &yaml, error);
     if (!status)
-        status = pack(&yaml, arrays, bytes, error);
+        status = pack(&yaml, arrays, &bytes, error);
+    if (!status)
+        status = file_save(path, bytes.data, bytes.size, true, error);
     buffer_free(&yaml);
+    buffer_free(&bytes);
     return status;
 }
 
@@ -79,6 +85,14 @@ static prudent_status read_arrays(const char *path, Arrays *arrays, prudent_erro
         return FAIL_AT(error, (Place){.file = path},
                        "its format_version is %lld, and prudent %s reads only version %d", number,
                        PRUDENT_VERSION, FORMAT_VERSION);
+
+    const Array *sum = NULL;
+    TRY(arrays_get(arrays, "checksum", ARRAY_INTEGER, SCALAR_SHAPE, &sum, error));
+    arrays_remove(arrays, "checksum");
+    if (*(const int64_t *)sum->data != arrays_checksum(arrays->first))
+        return FAIL_AT(
+            error, (Place){.file = path},
+            "it was changed after prudent wrote it; to change a setting, load it with --set");
     return PRUDENT_OK;
 }
 

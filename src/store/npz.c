@@ -1,6 +1,7 @@
 #include "store/npz.h"
 
 #include "core/text.h"
+#include "store/checksum.h"
 #include "store/npy.h"
 
 #include <string.h>
@@ -48,11 +49,14 @@ prudent_status npz_write(const Array *first, Buffer *bytes, prudent_error *error
         zip_source_keep(source);
     for (const Array *array = first; written && array; array = array->next)
         written = add_array(zip, array);
-    written = written && zip_close(zip) == 0;
+    written = written && zip_set_archive_comment(zip, BLANK_SEAL, sizeof BLANK_SEAL - 1) == 0 &&
+              zip_close(zip) == 0;
     if (zip && !written)
         zip_discard(zip);
     written = written && copy_source(source, bytes);
     zip_source_free(source);
+    if (written)
+        seal_write(bytes);
     return written ? PRUDENT_OK : FAIL_MEMORY(error);
 }
 
@@ -101,6 +105,10 @@ prudent_status npz_read(const Buffer *bytes, Arrays *arrays, prudent_error *erro
 
     zip_int64_t count = zip_get_num_entries(zip, 0);
     prudent_status status = PRUDENT_OK;
+    int comment = 0; // NumPy drops it, if it saves the arrays again
+    zip_get_archive_comment(zip, &comment, ZIP_FL_ENC_RAW);
+    if (comment && !seal_holds(bytes))
+        status = FAIL_AT(error, place, "it is damaged: it fails its checksum");
     if (count > MAX_NPZ_ARRAYS)
         status = FAIL_AT(error, place, "it has more than the limit of %d arrays", MAX_NPZ_ARRAYS);
     Buffer entry = {0};

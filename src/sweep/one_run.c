@@ -28,6 +28,8 @@ static prudent_status attempt(Run run, const prudent_options *options, prudent_e
     Task task, lender = {0};
     TRY(task_vary(&run.point->base, run.point->overrides, &task, error));
     task.seed = run.seed;
+    Path checkpoint = run_path(run, "learning.npz");
+    prudent_task_set_checkpoint(&task, checkpoint.text, true);
     prudent_result *result = result_create();
     prudent_status status =
         result ? share_build(run, &task, options, &lender, result, error) : FAIL_MEMORY(error);

@@ -29,12 +29,7 @@ typedef struct {
 static prudent_status fit_and_lend(const FitInput *input, const char *path, Arrays *arrays,
                                    prudent_error *error) {
     TRY(model_fit(input, arrays, error));
-    Buffer bytes = {0};
-    prudent_status status = stored_bytes(input->task, arrays, &bytes, error);
-    if (!status)
-        status = files_write(&(FileContent){path, bytes.data, bytes.size}, 1, true, error);
-    buffer_free(&bytes);
-    return status;
+    return stored_write(path, input->task, arrays, error);
 }
 
 static prudent_status borrow(const FitInput *input, const char *path, Task *lender, Arrays *arrays,
@@ -63,11 +58,10 @@ static prudent_status supply_model(void *context, const FitInput *input, Arrays 
 
 static prudent_status build(Borrower *borrower, const Task *task, const prudent_options *options,
                             prudent_result *result, prudent_error *error) {
-    Refit refit = {0};
-    if (borrower->run.point->shares[PART_MODEL])
-        refit.supplier = (ModelSupplier){supply_model, borrower};
+    ModelSupplier supplier = {borrower->run.point->shares[PART_MODEL] ? supply_model : NULL,
+                              borrower};
     Transitions data = transitions_for(task);
-    prudent_status status = run_build(task, refit, options, &data, result, error);
+    prudent_status status = run_build(task, NULL, supplier, options, &data, result, error);
     transitions_free(&data);
     return status;
 }

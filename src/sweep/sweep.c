@@ -4,6 +4,7 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "report/fields.h"
+#include "task/fingerprint.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -78,14 +79,6 @@ static prudent_status name_point(Sweep *sweep, Point *point, prudent_error *erro
     return point->name ? PRUDENT_OK : FAIL_MEMORY(error);
 }
 
-static prudent_status digest_task(const Task *task, uint64_t *digest, prudent_error *error) {
-    Buffer yaml = {0};
-    prudent_status status = task_write(task, &yaml, error);
-    *digest = digest_bytes(*digest, yaml.data, yaml.size);
-    buffer_free(&yaml);
-    return status;
-}
-
 // Blanks, in turn, the settings that each part does not depend on. A model that is learnt online
 // depends on the controller that gathers its data, and a GP on the policy's optimizer.
 static prudent_status digest_parts(Task task, uint64_t *digests, prudent_error *error) {
@@ -113,34 +106,19 @@ typedef struct {
     uint64_t names, contents;
 } LogDigest;
 
-static uint64_t digest_table(uint64_t digest, const prudent_table *table) {
-    for (size_t c = 0; c < table->column_count; c++)
-        digest = digest_bytes(digest_text(digest, table->columns[c].name), table->columns[c].values,
-                              table->rows * sizeof(double));
-    return digest;
-}
-
-static uint64_t digest_logs(const Task *task, LogDigest *last) {
-    const Labels *files = &task->data.files;
+static uint64_t recall_logs(const Task *task, LogDigest *last) {
     uint64_t names = EMPTY_DIGEST;
-    for (size_t i = 0; i < files->count; i++)
-        names = digest_text(names, files->items[i].text);
-    if (names != last->names) {
-        *last = (LogDigest){names, digest_text(names, PRUDENT_VERSION)};
-        for (size_t i = 0; i < files->count; i++)
-            last->contents = digest_file(last->contents, files->items[i].text);
-        for (size_t i = 0; i < task->table_count; i++)
-            last->contents = digest_table(last->contents, &task->tables[i]);
-    }
+    for (size_t i = 0; i < task->data.files.count; i++)
+        names = digest_text(names, task->data.files.items[i].text);
+    if (names != last->names)
+        *last = (LogDigest){names, digest_logs(task)};
     return last->contents;
 }
 
 static prudent_status digest_point(Point *point, LogDigest *logs, prudent_error *error) {
     Task task;
     prudent_status status = task_vary(&point->base, point->overrides, &task, error);
-    uint64_t start = status ? digest_text(EMPTY_DIGEST, point->name) : digest_logs(&task, logs);
-    if (task_has_callbacks(&task) && task.callbacks.identity)
-        start = digest_text(start, task.callbacks.identity);
+    uint64_t start = status ? digest_text(EMPTY_DIGEST, point->name) : recall_logs(&task, logs);
     for (Part part = 0; part < PART_COUNT; part++)
         point->digests[part] = start;
     if (!status)

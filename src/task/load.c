@@ -104,6 +104,11 @@ const char *prudent_task_action_name(const prudent_task *task, size_t index) {
     return index < task->action.count ? task->action.items[index].name.text : NULL;
 }
 
+void prudent_task_set_checkpoint(prudent_task *task, const char *path, bool replace) {
+    task->checkpoint = path;
+    task->replaces_checkpoint = replace;
+}
+
 void prudent_task_free(prudent_task *task) {
     if (task)
         task_release(task);

@@ -229,6 +229,8 @@ typedef struct prudent_task {
     prudent_callbacks callbacks;
     const prudent_table *tables; // the caller's, which last only as long as a run
     size_t table_count;
+    const char *checkpoint; // likewise the caller's, or NULL
+    bool replaces_checkpoint;
     struct TaskStorage *storage;
 } Task;
 

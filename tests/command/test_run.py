@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import subprocess
+import zlib
 
 import numpy as np
 import pytest
@@ -154,6 +155,15 @@ def test_bad_usage_gives_status_2_and_leaves_nothing(prudent, words, message):
     assert os.listdir(prudent.folder) == []
 
 
+def with_checksum(arrays):
+    total = sum(
+        zlib.crc32(name.encode() + np.array(array.shape, "<u8").tobytes() + array.tobytes())
+        for name, array in arrays.items()
+        if name != "checksum"
+    )
+    return {**arrays, "checksum": np.int64(total)}
+
+
 def test_a_changed_controller_file_is_checked(prudent):
     prudent("run", "pendulum", *QUICK, "--out", "out")
     arrays = dict(np.load(prudent.folder / "out/controller.npz"))
@@ -169,8 +179,10 @@ def test_a_changed_controller_file_is_checked(prudent):
         ({"extra": np.array([{}], dtype=object)}, "pickled arrays are never read"),
         ({"task": np.frombuffer(b"state: [", np.uint8)}, "bad YAML"),
     ]:
-        np.savez(prudent.folder / "bad.npz", **{**arrays, **change})
+        np.savez(prudent.folder / "bad.npz", **with_checksum({**arrays, **change}))
         assert message in prudent.refuses("evaluate", "bad.npz")
+    np.savez(prudent.folder / "bad.npz", **{**arrays, "model/weights_0": weights * 2})
+    assert "it was changed" in prudent.refuses("evaluate", "bad.npz")
     assert "not a controller" in prudent.refuses("evaluate", "out/task.yaml")
 
 

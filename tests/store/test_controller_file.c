@@ -18,8 +18,7 @@ static prudent_status load(const char *bytes, size_t size, Buffer *saved_again) 
     return PRUDENT_OK;
 }
 
-// A zip file has fields that mean nothing, such as dates. Any other change must be noticed.
-TEST(a_damaged_file_is_refused_or_is_the_same_controller) {
+TEST(a_file_that_is_cut_or_has_any_bit_changed_is_refused) {
     prudent_controller *controller = make_controller(TROLLEY, OVERRIDES("data.collect=40"));
     Buffer bytes = {0}, again = {0};
     assert_ok(prudent_controller_set(controller, "target", 0.125, &test_error));
@@ -28,17 +27,16 @@ TEST(a_damaged_file_is_refused_or_is_the_same_controller) {
     assert_true(again.data && memmem(again.data, again.size, "target: 0.125", 13));
 
     Random random = {9, 0};
-    for (int trial = 0; trial < 300; trial++) {
-        size_t at = random_below(&random, trial % 2 ? bytes.size : 2000), last = bytes.size - 1;
+    for (int trial = 0; trial < 400; trial++) {
+        size_t at = trial < 100 ? (size_t)trial
+                                : random_below(&random, trial % 2 ? bytes.size : 2000),
+               last = bytes.size - 1;
         assert_refused(load(bytes.data, last - at, &again), "changed.npz");
         char flip = (char)(1 << random_below(&random, 7));
         bytes.data[last - at] = (char)(bytes.data[last - at] ^ flip);
         prudent_status status = load(bytes.data, bytes.size, &again);
         bytes.data[last - at] = (char)(bytes.data[last - at] ^ flip);
-        if (status)
-            assert_refused(status, "changed.npz");
-        else
-            assert_memory_equal(again.data, bytes.data, bytes.size);
+        assert_refused(status, "changed.npz");
     }
     buffer_free(&bytes);
     buffer_free(&again);
@@ -47,7 +45,7 @@ TEST(a_damaged_file_is_refused_or_is_the_same_controller) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_damaged_file_is_refused_or_is_the_same_controller),
+        cmocka_unit_test(a_file_that_is_cut_or_has_any_bit_changed_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
