@@ -23,8 +23,9 @@ def columns(text: str) -> dict[str, NDArray[Any]]:
     table: dict[str, NDArray[Any]] = {}
     for index, heading in enumerate(headings):
         cells = [row[index] for row in rows]
+        kind = np.int64 if heading in ("episode", "seed") else np.float64
         try:
-            table[heading] = np.array([cell or "nan" for cell in cells], dtype=np.float64)
+            table[heading] = np.array([cell or "nan" for cell in cells], dtype=kind)
         except ValueError:
             table[heading] = np.array(cells)
     return table
