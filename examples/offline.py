@@ -15,7 +15,7 @@ if sys.argv[1:]:
     print(prudent.run({}, data=sys.argv[1]))
 else:
     env = gymnasium.make("Pendulum-v1")
-    log = prudent.collect({"data": {"collect": 10000, "hold": 10}}, env=env)
+    log = prudent.collect({"data": {"collect": 10000}}, env=env)
     run = prudent.run({}, data=log.episodes, env=env)
     print(run)
     print(f"Return: {run.summary['evaluation']['return']:.0f}")

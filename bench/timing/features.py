@@ -82,7 +82,10 @@ def jobs(folder: Path, size: Size) -> Iterator[tuple[str, Job]]:
     for name, file in files.items():
         yield f"Act: {name}", methodcaller("act", file, chain.states, {})
     for mode, settings in MODES.items():
-        yield f"Plan: {mode}", methodcaller("act", files["ensemble planner"], chain.states, settings)
+        yield (
+            f"Plan: {mode}",
+            methodcaller("act", files["ensemble planner"], chain.states, settings),
+        )
 
 
 def everything(session: Session) -> None:

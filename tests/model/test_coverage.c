@@ -70,6 +70,24 @@ TEST(a_hole_that_no_two_states_show_is_found) {
     assert_near(excess(0.55, 0.55, 0.55, 0, 0), 0, 0);
 }
 
+static bool on_most_of_a_circle(double *row) {
+    double angle = M_PI * row[0];
+    row[0] = cos(angle);
+    row[1] = sin(angle);
+    return fabs(angle - 0.8) > 0.4;
+}
+
+TEST(a_cosine_and_a_sine_are_free_to_go_round_but_not_through_a_gap) {
+    cover(on_most_of_a_circle, "angles=[]");
+    for (int i = 0; i < 360; i++) {
+        double angle = wrap_angle(i * M_PI / 180), from_gap = fabs(angle - 0.8) - 0.4;
+        double found = excess(cos(angle), sin(angle), 0, 0, 0);
+        assert_true(from_gap > 0 || found > 0);
+        assert_true(from_gap < 0.2 || found == 0);
+    }
+    assert_false(contains(cos(0.8), sin(0.8), 0));
+}
+
 static bool on_a_line(double *row) {
     row[1] = row[0];
     row[2] = 5;
@@ -128,6 +146,7 @@ int main(void) {
         cmocka_unit_test(thin_data_can_be_steered_along),
         cmocka_unit_test(an_angles_range_may_cross_its_seam),
         cmocka_unit_test(actions_are_held_to_what_was_tried),
+        cmocka_unit_test(a_cosine_and_a_sine_are_free_to_go_round_but_not_through_a_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

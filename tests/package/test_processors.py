@@ -52,8 +52,12 @@ def test_neon_agrees_with_the_reference_and_controls(tmp_path):
         pytest.skip("`make test-all` fetches the compiler and the libraries for Arm")
     folder = build("aarch64", ["command", *ARM_TESTS], "--toolchain", ROOT / "cmake/aarch64.cmake")
     names = f"^({'|'.join(ARM_TESTS)})$"
-    run("ctest", "--test-dir", folder, "--no-tests=error", "--output-on-failure", "-j2", "-R", names)
-    compare_with_this_build(["qemu-aarch64", "-L", ARM_LIBRARIES, folder / "prudent"], "neon", tmp_path)
+    run(
+        "ctest", "--test-dir", folder, "--no-tests=error", "--output-on-failure", "-j2", "-R", names
+    )
+    compare_with_this_build(
+        ["qemu-aarch64", "-L", ARM_LIBRARIES, folder / "prudent"], "neon", tmp_path
+    )
 
 
 def test_the_portable_build_needs_no_extension_and_no_sleef(tmp_path):
@@ -63,4 +67,6 @@ def test_the_portable_build_needs_no_extension_and_no_sleef(tmp_path):
     folder = build("portable", ["command"], *flags)
     assert "sleef" not in run("ldd", folder / "libprudent.so")
     assert "%ymm" not in run("objdump", "--disassemble", folder / "libprudent.so")
-    compare_with_this_build(["qemu-x86_64", "-cpu", "qemu64", folder / "prudent"], "portable", tmp_path)
+    compare_with_this_build(
+        ["qemu-x86_64", "-cpu", "qemu64", folder / "prudent"], "portable", tmp_path
+    )

@@ -47,6 +47,36 @@ static Axis plain_axis(const Transitions *data, size_t axis) {
     return (Axis){.centre = (low + high) / 2, .span = high - low};
 }
 
+static bool lie_on_a_circle(const Transitions *data, size_t first, size_t second) {
+    for (size_t row = 0; row < data->count; row++) {
+        const double *state = transition_state(data, row);
+        if (fabs(square(state[first]) + square(state[second]) - 1) > 1e-3)
+            return false;
+    }
+    return true;
+}
+
+// States that are an angle's cosine and sine lie on a line, all of which would be within the margin
+// of the data's edge. So it is taken as a ring, whose radius is 1 give or take the result.
+static double ring_width(const Transitions *data, size_t axis) {
+    for (size_t other = 0; other < data->states; other++)
+        if (other != axis && lie_on_a_circle(data, axis, other))
+            return 0.075 * MIN(plain_axis(data, axis).span, plain_axis(data, other).span);
+    return 0;
+}
+
+static Axis widened(Axis axis, double share) {
+    double low = axis.centre - axis.span / 2, high = axis.centre + axis.span / 2;
+    low -= share * fabs(low);
+    high += share * fabs(high);
+    return share > 0 ? (Axis){.centre = (low + high) / 2, .span = high - low} : axis;
+}
+
+// Multiples of the golden ratio spread neighbours evenly across the ring.
+static double ring_radius(double width, size_t point) {
+    return 1 + width * (2 * fmod(0.6180339887498949 * (double)point, 1) - 1);
+}
+
 // Elimination on the covariance of the coordinates leaves, in row `axis` of `weights`, what is
 // left of that axis after regression on those before it.
 static void regress(const Coverage *coverage, const Cloud *cloud, double *covariance,
@@ -124,9 +154,12 @@ static prudent_status fit(const Task *task, const Transitions *data, const doubl
         .states = data->states, .actions = data->actions, .is_angle = task->is_angle, .axes = axis};
     for (size_t i = 0; i < axes; i++) {
         bool is_state = i < data->states;
-        axis[i] = (is_state && task->is_angle[i] ? angle_axis : plain_axis)(data, i);
+        bool is_angle = is_state && task->is_angle[i];
+        double ring = is_state && !is_angle ? ring_width(data, i) : 0;
+        axis[i] = is_angle ? angle_axis(data, i) : widened(plain_axis(data, i), ring);
         for (size_t point = 0; point < count; point++)
-            values[point] = transition_state(data, point * data->count / count)[i];
+            values[point] =
+                transition_state(data, point * data->count / count)[i] * ring_radius(ring, point);
         coverage_locate(&coverage, i, values, count, coordinates + i * count);
         Summary summary = summarise(coordinates + i * count, count, 1);
         axis[i].mean = summary.mean;
