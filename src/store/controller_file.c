@@ -119,7 +119,7 @@ prudent_status stored_read(const char *path, const char *const *overrides, Task 
 
 // Whether an override changes what the controller was built from.
 static bool needs_rebuilding(const char *const *overrides) {
-    static const char *const KEYS[] = {"controller", "reward", "terminate", "hazards"};
+    static const char *const KEYS[] = {"controller", "reward", "terminate", "hazards", "action"};
     static const char DEADLINE[] = "controller.deadline=";
     for (; overrides && *overrides; overrides++)
         for (size_t i = 0; i < COUNT_OF(KEYS); i++)

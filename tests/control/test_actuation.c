@@ -99,6 +99,9 @@ static double settle(prudent_controller *controller, size_t late, double slew) {
 TEST(a_rate_limit_is_planned_for) {
     assert_below(settle(load_trolley(OVERRIDES("action.u.max_rate=0.5")), 0, 0.1), 0.03);
     assert_below(0.3, settle(load_trolley(NULL), 0, 0.1));
+    assert_below(settle(load_trolley(OVERRIDES("action.u.max_rate=0.5", PARTICLE_POLICY)), 0, 0.1),
+                 0.1);
+    assert_below(0.3, settle(load_trolley(OVERRIDES(PARTICLE_POLICY)), 0, 0.1));
 }
 
 TEST(a_delay_is_planned_for) {

@@ -98,6 +98,16 @@ TEST(gradients_agree_with_finite_differences) {
     }
 }
 
+TEST(gradients_pass_through_a_rate_limit_and_a_gp) {
+    for (size_t k = 0; k < 3; k++) {
+        Rig rig;
+        open_rig(&rig, k < 2 ? "seed=1" : "model={kind: gp, inducing: 12, epochs: 10}", k % 2 * 3);
+        rig.controller->fitted->task.action.items[0].max_rate = 0.7;
+        rig.controller->fitted->task.action.items[1].max_rate = 300;
+        check_gradient(&rig, k < 2 ? 1e-4 : 1e-6);
+    }
+}
+
 TEST(a_look_part_of_the_way_is_a_shorter_horizon) {
     Rig rig;
     open_rig(&rig, "seed=1", 4);
@@ -179,6 +189,7 @@ TEST(cost_and_risks_follow_monte_carlo) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_agree_with_finite_differences),
+        cmocka_unit_test(gradients_pass_through_a_rate_limit_and_a_gp),
         cmocka_unit_test(a_look_part_of_the_way_is_a_shorter_horizon),
         cmocka_unit_test(the_guard_charges_for_leaving_the_data_and_has_a_gradient),
         cmocka_unit_test(cost_and_risks_follow_monte_carlo),

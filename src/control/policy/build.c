@@ -117,6 +117,14 @@ static size_t guarded_tail(const Task *task) {
     return task_is_guarded(task) ? MIN(horizon, end - horizon) : 0;
 }
 
+// A Gaussian over the state cannot say how a rate limit will hold an action back.
+static bool has_moments(const Task *task) {
+    bool limited = false;
+    for (size_t a = 0; a < task->action.count; a++)
+        limited |= task_max_change(task, a) < task->action.items[a].max - task->action.items[a].min;
+    return task->model.kind == MODEL_GP && !limited;
+}
+
 static Objective *match_moments(Builder *self) {
     const Task *task = self->task;
     const Gp *gp = self->fitted->model.self;
@@ -197,8 +205,7 @@ static prudent_status pose_search(Builder *self) {
     size_t threads = MIN((size_t)input->options->threads, search_width(settings->restarts));
     Objective **objectives = ALLOCATE(&self->arena, Objective *, threads);
     for (size_t k = 0; objectives && k < threads; k++)
-        objectives[k] =
-            self->task->model.kind == MODEL_GP ? match_moments(self) : follow_particles(self);
+        objectives[k] = has_moments(self->task) ? match_moments(self) : follow_particles(self);
     double staying = 0;
     for (size_t k = 0; k < self->starts.count; k++)
         staying += costs_of_staying(&self->costs, self->starts.items[k].mean, &self->arena);

@@ -27,6 +27,7 @@ typedef struct {
     Matrix alive;    // [steps + 1]: the chance that the episode reaches each step
 
     Matrix adjoint, slopes; // by one step's slots: of the whole loss, and of one gauge
+    Matrix carried;         // by the step's actions, through the next ones that a rate limit held
     Matrix noise;           // its SD going forward, and the derivative by that going back
     double *weights, *to_go;
     const double **inputs;
@@ -66,14 +67,49 @@ static Prediction member_rows(const Particles *self, Matrix slots, size_t member
                         self->problem.noisy ? self->noise.at + first : NULL};
 }
 
-// next = state + change + noise_sd draw
-VECTORISED static void advance(const Particles *self, size_t step, Matrix slots) {
+static double action_before(const Particles *self, size_t step, size_t action, size_t particle) {
+    return step ? AT(self->path,
+                     (step - 1) * (self->states + self->actions) + self->states + action, particle)
+                : task_rest_action(self->problem.costs->task, action);
+}
+
+static void limit_rates(const Particles *self, size_t step, Matrix actions) {
+    for (size_t a = 0; a < self->actions; a++) {
+        double most = task_max_change(self->problem.costs->task, a);
+        for (size_t i = 0; isfinite(most) && i < self->count; i++) {
+            double last = action_before(self, step, a, i);
+            AT(actions, a, i) = clamp(AT(actions, a, i), last - most, last + most);
+        }
+    }
+}
+
+// An action that was held back follows the one before it, and not the law.
+static void carry_back(const Particles *self, size_t step, Matrix actions, Matrix by_actions) {
+    for (size_t a = 0; a < self->actions; a++) {
+        double most = task_max_change(self->problem.costs->task, a);
+        for (size_t i = 0; isfinite(most) && i < self->count; i++) {
+            double last = action_before(self, step, a, i);
+            double slope = AT(by_actions, a, i) + AT(self->carried, a, i);
+            bool held = AT(actions, a, i) == last - most || AT(actions, a, i) == last + most;
+            AT(self->carried, a, i) = held ? slope : 0;
+            AT(by_actions, a, i) = held ? 0 : slope;
+        }
+    }
+}
+
+static void predict_changes(const Particles *self, Matrix slots) {
     const Model *model = self->problem.model;
-    actor_act(&self->actor, state_rows(self, slots), action_rows(self, slots));
     for (size_t member = 0; member < model->members; member++) {
         Prediction rows = member_rows(self, slots, member);
         model->predict(model, member, &rows, self->scratch);
     }
+}
+
+// next = state + change + noise_sd draw
+VECTORISED static void advance(const Particles *self, size_t step, Matrix slots) {
+    actor_act(&self->actor, state_rows(self, slots), action_rows(self, slots));
+    limit_rates(self, step, action_rows(self, slots));
+    predict_changes(self, slots);
     double *restrict next = next_rows(self, slots).at;
     const double *draws = matrix_row(self->draws, step * self->states);
     for (size_t i = 0; i < self->states * self->count; i++)
@@ -146,6 +182,24 @@ static void add_ending(const Particles *self, size_t step, const double *weights
                    self->count);
 }
 
+// For a model that has no derivatives of its own, and whose noise is the same everywhere. The step
+// is long, since a GP's variance has few good digits.
+static void pull_back_by_differences(const Particles *self, Matrix slots) {
+    Matrix moved = self->slopes, by_next = next_rows(self, self->adjoint);
+    for (size_t turn = 0; turn < 2 * (self->states + self->actions); turn++) {
+        size_t slot = turn / 2;
+        double nudge = (turn % 2 ? 100 : -100) * self->problem.costs->nudges[slot];
+        matrix_copy(moved, slots);
+        for (size_t i = 0; i < self->count; i++)
+            AT(moved, slot, i) += nudge;
+        predict_changes(self, moved);
+        for (size_t s = 0; s < self->states; s++)
+            for (size_t i = 0; i < self->count; i++)
+                AT(self->adjoint, slot, i) +=
+                    AT(by_next, s, i) * AT(next_rows(self, moved), s, i) / (2 * nudge);
+    }
+}
+
 // The reverse of `advance`. It leaves the derivatives by the state in place of the next state's.
 static void retreat(const Particles *self, size_t step, Matrix slots) {
     const Model *model = self->problem.model;
@@ -154,13 +208,16 @@ static void retreat(const Particles *self, size_t step, Matrix slots) {
     if (self->problem.noisy)
         vector_multiply(self->noise.at, by_next.at, matrix_row(self->draws, step * self->states),
                         size);
-    for (size_t member = 0; member < model->members; member++) {
+    if (!model->pull_back)
+        pull_back_by_differences(self, slots);
+    for (size_t member = 0; model->pull_back && member < model->members; member++) {
         Prediction rows = member_rows(self, slots, member), by = member_rows(self, adjoint, member);
         model->pull_back(
             model, member, &rows,
             &(Sensitivity){by.change, by.noise_sd, (double *)by.state, (double *)by.action},
             self->pull_back_work);
     }
+    carry_back(self, step, action_rows(self, slots), action_rows(self, adjoint));
     actor_pull_back(&self->actor, state_rows(self, slots), action_rows(self, adjoint),
                     state_rows(self, adjoint), &self->objective.gradient);
     vector_add(by_next.at, 1, adjoint.at, size);
@@ -177,6 +234,7 @@ static void differentiate(Objective *objective, const double *weights) {
     Particles *self = (Particles *)objective;
     law_clear(&objective->gradient);
     matrix_clear(self->adjoint);
+    matrix_clear(self->carried);
     memset(self->to_go, 0, self->count * sizeof *self->to_go);
     for (size_t step = steps_with_tail(objective, self->problem.tail); step-- > 0;) {
         Matrix slots = visit(self, step);
@@ -265,13 +323,14 @@ Objective *particles_create(Arena *arena, const ParticleProblem *problem) {
         .alive = matrix_allocate(arena, steps + 1, count),
         .adjoint = matrix_allocate(arena, slots, count),
         .slopes = matrix_allocate(arena, slots, count),
+        .carried = matrix_allocate(arena, actions, count),
         .noise = matrix_allocate(arena, states, count),
         .weights = ALLOCATE(arena, double, count),
         .to_go = ALLOCATE(arena, double, count),
         .inputs = ALLOCATE(arena, const double *, slots),
         .slope_rows = ALLOCATE(arena, double *, slots),
         .scratch = arena_allocate(arena, model->scratch_bytes, 1),
-        .pull_back_work = model->pull_back_work(model, arena),
+        .pull_back_work = model->pull_back ? model->pull_back_work(model, arena) : NULL,
     };
     Particles *self = arena_copy(arena, &outline, 1, sizeof outline);
     size_t *order = ALLOCATE(arena, size_t, count);

@@ -9,7 +9,7 @@
 
 typedef struct {
     const Costs *costs;
-    const Model *model; // which has `pull_back`
+    const Model *model;
     const Starts *starts;
     const double *low, *high; // of the actions
     size_t basis, horizon;
