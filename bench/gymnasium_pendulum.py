@@ -8,9 +8,8 @@ import argparse
 import statistics
 
 import gymnasium
-from harness import print_header, print_row
-
 import prudent
+from harness import print_header, print_row
 
 FORMULA = "-(atan2(sine, cosine)^2 + 0.1 * omega^2 + 0.001 * torque^2)"
 

@@ -14,9 +14,8 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from harness import print_header, print_row
-
 import prudent
+from harness import print_header, print_row
 
 # The environment, and the episodes to learn from.
 TASKS = {"pendulum": ("InvertedPendulum-v5", 2), "reacher": ("Reacher-v5", 30)}

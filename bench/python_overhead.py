@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import PRUDENT, ROOT, print_header, print_row
-
 import prudent
+from harness import PRUDENT, ROOT, print_header, print_row
 
 CALLS, ROUNDS = 20000, 7
 SMALL = {"data": {"collect": 200}, "evaluate.episodes": 0, "model.steps": 100}

@@ -1,8 +1,7 @@
 """A sweep over a Dask cluster. For many machines, only the cluster's line changes."""
 
-from distributed import Client, LocalCluster
-
 import prudent
+from distributed import Client, LocalCluster
 
 if __name__ == "__main__":
     with LocalCluster(n_workers=2, dashboard_address=None) as cluster, Client(cluster) as client:

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas
-from numpy.typing import NDArray
-
 import prudent
+from numpy.typing import NDArray
 
 Rows = NDArray[np.float64]
 

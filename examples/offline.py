@@ -8,7 +8,6 @@ With no argument it takes a log of random actions on Gymnasium's pendulum.
 import sys
 
 import gymnasium
-
 import prudent
 
 if sys.argv[1:]:

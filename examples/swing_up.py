@@ -1,7 +1,6 @@
 """Learns to swing Gymnasium's pendulum up in five episodes, then runs the controller by hand."""
 
 import gymnasium
-
 import prudent
 
 task = {
@@ -14,10 +13,10 @@ env = gymnasium.make("Pendulum-v1")
 run = prudent.run(task, env=env)
 print(run)
 
-observation, _ = env.reset(seed=0)
+observation = env.reset(seed=0)[0]
 run.controller.reset()
 over = False
 while not over:
-    observation, _, terminated, truncated, _ = env.step(run.controller.act(observation))
+    observation, reward, terminated, truncated, info = env.step(run.controller.act(observation))
     over = terminated or truncated
 print(f"The cosine of the last angle: {observation[0]:.3f}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import uuid
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -32,6 +33,11 @@ def _plain(value: object) -> object:
 def as_yaml(value: object) -> str:
     """JSON is YAML, and keeps text as text."""
     return json.dumps(value, default=_plain, ensure_ascii=False)
+
+
+def unique_label() -> str:
+    """Environments and functions cannot be compared, so by default they match no earlier ones."""
+    return uuid.uuid4().hex
 
 
 class Changes:
@@ -96,7 +102,7 @@ class Task:
         settings: Settings | None,
         data: Data,
         env: Any,
-        identity: str = "",
+        label: str | None = None,
         **keywords: Any,
     ) -> None:
         if not isinstance(task, Mapping | str | os.PathLike):
@@ -113,7 +119,8 @@ class Task:
         self.native = _open(source, changes, spaces, isinstance(task, Mapping))
         self.callbacks = Callbacks(changes.functions(), environment)
         callbacks = ffi.new("prudent_callbacks *", self.callbacks.fields)
-        callbacks.identity = self._identity = ffi.new("char[]", encode(identity))
+        if self.callbacks.fields:
+            callbacks.identity = self._label = ffi.new("char[]", encode(label or unique_label()))
         lib.prudent_task_set_callbacks(self.native, callbacks[0])
         if logs:
             states = names(partial(lib.prudent_task_state_name, self.native))

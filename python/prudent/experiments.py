@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ._callbacks import Callbacks, Function
@@ -35,6 +36,7 @@ def run(
     resume: Controller | Run | StrPath | None = None,
     out: StrPath | None = None,
     replace: bool = False,
+    label: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Run:
@@ -50,16 +52,29 @@ def run(
         terminate: A formula, or `f(states)`, which is true or above 0 where an episode ends.
         hazards: For each name, such a function, or `{"when": f, "budget": 0}` to keep out of it.
         resume: A controller to go on from, with its data.
-        out: A folder to save the results in. It is checked before the work starts.
+        out: A folder to save the results in. It is checked before the work starts, and online
+            learning keeps its episodes there as it goes.
         replace: Whether earlier results there may be replaced.
+        label: Your name for the environment and the functions, which cannot be compared. With
+            those, an interrupted run goes on from `out` only if it had the same label.
         threads: None uses every core. It changes no result.
         progress: Called with a stage and the fraction of it done. Returning False cancels.
     """
     made = Task(
-        task, settings, data, env, seed=seed, reward=reward, terminate=terminate, hazards=hazards
+        task,
+        settings,
+        data,
+        env,
+        label,
+        seed=seed,
+        reward=reward,
+        terminate=terminate,
+        hazards=hazards,
     )
     if out is not None:
         call(lib.prudent_check_folder, encode(out), replace)
+        checkpoint = ffi.new("char[]", encode(Path(out, "learning.npz")))
+        lib.prudent_task_set_checkpoint(made.native, checkpoint, replace)
     previous = None if resume is None else _controller(resume)
     arguments = made.native, previous._native if previous else ffi.NULL
     guard = made.callbacks.guard
@@ -83,7 +98,7 @@ def evaluate(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Runs episodes on `env` or the task's plant, without refitting or disturbing the controller."""
+    """Runs episodes on `env` or the task's plant, without refitting or disturbing anything."""
     given = _controller(controller)
     environment = None if env is None else Environment(env)
     changes = Changes(given._callbacks.functions)

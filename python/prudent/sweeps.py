@@ -3,7 +3,6 @@
 import os
 import re
 import tempfile
-import uuid
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,9 +10,8 @@ from typing import Any
 
 from . import _cluster
 from ._logs import Data
-from ._native import Progress, StrPath, call, create, encode, ffi, lib, strings, work
-from ._task import Changes, Settings, Task, TaskSource, as_yaml
-from ._native import Guard
+from ._native import Guard, Progress, StrPath, call, create, encode, ffi, lib, strings, work
+from ._task import Changes, Settings, Task, TaskSource, as_yaml, unique_label
 from .errors import BadInput
 from .result import Sweep
 
@@ -50,7 +48,7 @@ class Plan:
     settings: Settings
     data: Data
     env: Any
-    identity: str
+    label: str
     grid: list[str]
     seeds: int
     folder: str
@@ -60,7 +58,7 @@ class Plan:
             isinstance(self.env, type) or not hasattr(self.env, "step")
         )
         env = self.env() if is_factory else self.env
-        task = Task(self.task, self.settings, self.data, env, self.identity)
+        task = Task(self.task, self.settings, self.data, env, self.label)
         arguments = task.native, strings(self.grid), self.seeds, encode(self.folder)
         return task, create("prudent_sweep", lib.prudent_sweep_create, *arguments)
 
@@ -123,7 +121,7 @@ def sweep(
         _anchored({**(settings or {}), **({} if seed is None else {"seed": seed})}),
         _whole_paths(data),
         env,
-        label or uuid.uuid4().hex,
+        label or unique_label(),
         [_axis(key, values) for key, values in (grid or {}).items()],
         seeds,
         _folder(out, "sweep-"),

@@ -3,11 +3,10 @@ import signal
 
 import distributed
 import numpy as np
+import prudent
 import pytest
 from conftest import ROOT
 from plants import QUICK, Trolley
-
-import prudent
 
 TASK = QUICK | {"data": {"collect": 300}, "evaluate": {"episodes": 2}}
 GRID = {"controller.beta": [0, 0.2, "auto"]}

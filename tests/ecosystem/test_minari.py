@@ -1,11 +1,10 @@
 import gymnasium
 import minari
 import numpy as np
+import prudent
 import pytest
 from minari.data_collector import EpisodeBuffer
 from plants import QUICK, Trolley, episodes, stored_transitions, true_transitions
-
-import prudent
 
 LOGS = list(episodes(14, cliff=0.5, wall=0.3, limit=25))
 BOX = gymnasium.spaces.Box(-9, 9, (1,), np.float64)

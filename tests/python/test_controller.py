@@ -12,11 +12,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import prudent
 import pytest
 from conftest import BUILD, ROOT
 from plants import TROLLEY, episodes, move
-
-import prudent
 
 LOGS = list(episodes(10))
 

@@ -1,10 +1,9 @@
 import h5py
 import numpy as np
 import pandas
+import prudent
 import pytest
 from plants import QUICK, TROLLEY, episodes, move, stored_transitions, true_transitions
-
-import prudent
 
 LOGS = list(episodes(6))
 ENDING = list(episodes(40, cliff=0.5, wall=0.3, limit=25))

@@ -2,11 +2,10 @@ import pickle
 
 import gymnasium
 import numpy as np
+import prudent
 import pytest
 from gymnasium import spaces
 from plants import QUICK, TROLLEY, Trolley, episodes, move
-
-import prudent
 
 BRIEF = QUICK | {"data": {"collect": 1200}, "evaluate": {"episodes": 2}}
 
@@ -101,6 +100,19 @@ def test_learning_resumes_with_the_rewards_that_were_stored():
     assert second.summary["model"]["transitions"] == 1240
     assert set(second.summary["model"]["learnt"]) == {"reward", "terminated"}
     assert second.episodes["s0"][-1] == pytest.approx(0.5, abs=0.1)
+
+
+def test_an_interrupted_run_goes_on_from_its_episodes(tmp_path):
+    task = QUICK | {"learn": 4, "plant": {"steps": 40}, "evaluate": {"episodes": 1}}
+    whole, first, second = Trolley(), Trolley(), Trolley()
+    expected = prudent.run(task, env=whole)
+    given = {"out": tmp_path, "label": "trolley"}
+    with pytest.raises(prudent.Cancelled):
+        prudent.run(task, env=first, progress=lambda *_: len(first.seeds) < 3, **given)
+    with pytest.raises(prudent.BadInput, match="interrupted run"):
+        prudent.run(task, env=second, out=tmp_path)
+    assert prudent.run(task, env=second, **given).csv == expected.csv
+    assert second.seeds == whole.seeds[2:]
 
 
 def test_a_policy_is_searched_for_under_a_learnt_reward():

@@ -1,7 +1,6 @@
-import pytest
-from plants import QUICK, Trolley
-
 import prudent
+import pytest
+from plants import QUICK, TROLLEY, Trolley, episodes
 
 TASK = QUICK | {"reward": "-s0^2", "data": {"collect": 200}, "evaluate": {"episodes": 1}}
 GRID = {"controller.search": ["icem", "cem"], "model.hidden": [[8, 8]]}
@@ -37,3 +36,13 @@ def test_a_failed_run_is_a_warning_and_a_bad_grid_an_error(tmp_path):
         prudent.sweep(TASK, {"controller.search": "cem"}, env=Trolley(), out=tmp_path)
     with pytest.raises(prudent.BadInput, match="robust-policy"):
         prudent.reproduce("robust", out=tmp_path / "paper")
+
+
+def test_runs_on_the_same_arrays_are_reused_and_on_others_refused(tmp_path):
+    logs = list(episodes(4))
+    first = prudent.sweep(TROLLEY, data=logs, out=tmp_path)
+    written = next(tmp_path.glob("*/controller.npz")).stat().st_mtime_ns
+    assert prudent.sweep(TROLLEY, data=logs, out=tmp_path).csv == first.csv
+    assert next(tmp_path.glob("*/controller.npz")).stat().st_mtime_ns == written
+    with pytest.raises(prudent.BadInput, match="other logs"):
+        prudent.sweep(TROLLEY, data=logs[1:], out=tmp_path)
