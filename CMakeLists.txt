@@ -57,7 +57,8 @@ set(objects $<TARGET_OBJECTS:plain>)
 
 foreach(set ${kernel_sets})
   add_library(${set} OBJECT ${simd_sources})
-  target_compile_options(${set} PRIVATE ${${set}_flags})
+  target_compile_options(${set} PRIVATE ${${set}_flags}
+                         $<$<BOOL:${PRUDENT_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
   target_link_libraries(${set} PRIVATE internal)
   list(APPEND objects $<TARGET_OBJECTS:${set}>)
 endforeach()

@@ -5,7 +5,7 @@ TOOLS = build/tools/bin
 C_FILES = $(shell find include src cli examples tests bench -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-all lint format clean
+.PHONY: all demo test test-all fuzz coverage lint format clean
 
 all:
 	@scripts/setup.sh build
@@ -19,11 +19,22 @@ test: all
 	cd build && $(CTEST) --label-exclude slow
 
 test-all: test
+	@scripts/setup.sh test-all
 	cd build && $(CTEST) --label-regex slow
 	cmake -S . -B build/sanitize -DPRUDENT_SANITIZE=ON -DPRUDENT_WERROR=ON \
 	    -DCMAKE_BUILD_TYPE=RelWithDebInfo >/dev/null
 	cmake --build build/sanitize --parallel $(JOBS)
 	cd build/sanitize && $(CTEST) --label-regex sanitized
+	cmake -S . -B build/threads -DCMAKE_C_COMPILER=clang -DPRUDENT_PORTABLE=ON \
+	    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="-g1 -fsanitize=thread" >/dev/null
+	cmake --build build/threads --parallel $(JOBS) --target faults_threads
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1 build/threads/tests/faults_threads
+
+fuzz:
+	scripts/fuzz.sh
+
+coverage: all
+	@scripts/coverage.sh
 
 $(TOOLS)/ruff: scripts/lint-requirements.txt
 	@scripts/setup.sh lint

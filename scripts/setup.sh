@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: setup.sh build|lint
+# Usage: setup.sh build|lint|test-all
 # On Debian or Ubuntu, installs the packages that are missing, saying so first. Elsewhere it names
 # what is missing.
 set -eu
@@ -45,6 +45,11 @@ if [ "$1" = build ]; then
         "Python 3 with pytest, NumPy and PyYAML, for the tests" has_python "pytest, numpy, yaml"
     need python3-venv "Python's venv module, for the tests" \
         has_python "pytest, numpy, yaml, ensurepip"
+elif [ "$1" = test-all ]; then
+    need chromium "Chromium" command -v chromium
+    need "clang libomp-dev libclang-rt-dev" "clang, with OpenMP and its sanitizers" \
+        sh -c 'echo "#include <omp.h>
+               int main(void) {}" | clang -fopenmp -fsanitize=thread -x c - -o /dev/null'
 else
     need clang-format "clang-format" command -v clang-format
     need "clang-tidy libomp-dev" "clang-tidy, with OpenMP's header" \

@@ -23,6 +23,12 @@ target_link_options(faults_allocation PRIVATE
 set_tests_properties(faults_allocation PROPERTIES
                      ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
+# Two of those again, in full.
+add_test(NAME faults_every_allocation COMMAND faults_allocation)
+add_test(NAME faults_full_soak COMMAND faults_soak)
+set_tests_properties(faults_every_allocation faults_full_soak PROPERTIES LABELS slow ENVIRONMENT
+    "GLIBC_TUNABLES=glibc.malloc.tcache_count=0;PRUDENT_EVERY_ALLOCATION=1;PRUDENT_FULL_SOAK=1")
+
 add_subdirectory(fuzz)
 
 # The command is tested from Python, by the first interpreter that has what the tests import.
@@ -62,7 +68,7 @@ foreach(script ${test_scripts})
                        ENVIRONMENT "PRUDENT_BUILD=${PROJECT_BINARY_DIR};OMP_NUM_THREADS=1")
   if(script MATCHES "^command/")
     set_tests_properties(${name} PROPERTIES LABELS sanitized)
-  elseif(script MATCHES "^(package|ecosystem)/")
+  elseif(script MATCHES "^(browser|package|ecosystem)/")
     set_tests_properties(${name} PROPERTIES LABELS slow)
   endif()
 endforeach()

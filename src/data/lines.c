@@ -35,7 +35,9 @@ prudent_status lines_open(const char *path, Lines *lines, prudent_error *error) 
     TRY(refill(lines, error));
     if (strncmp(lines->chunk, "\xEF\xBB\xBF", 3) == 0)
         lines->at = 3;
-    return PRUDENT_OK;
+
+    // The header is looked for only in this chunk, so a first line that outruns it is refused now.
+    return lines->ended || strpbrk(lines->chunk, "\r\n") ? PRUDENT_OK : refill(lines, error);
 }
 
 void lines_close(Lines *lines) {

@@ -20,8 +20,10 @@ typedef struct {
     size_t width;
 } Surveyor;
 
-// Numbers less texts over the sampled rows. `tally`, unless NULL, takes that for each field.
-static long count_numbers(const Lines *start, char separator, long *tally, size_t *width) {
+// Numbers less texts over the sampled rows. `tally`, unless NULL, takes that for each field. A row
+// that cannot be split counts for nothing; the arena remembers if that was for want of memory.
+static long count_numbers(const Lines *start, char separator, long *tally, size_t *width,
+                          Arena *arena) {
     Lines lines = *start;
     while (lines.place.line < LOOKED_AT && lines_peek(&lines).text)
         ;
@@ -31,8 +33,11 @@ static long count_numbers(const Lines *start, char separator, long *tally, size_
     fields_start(&row, separator);
     for (lines = *start; lines.place.line < last; fields_abandon(&row)) {
         Line line = lines_peek(&lines);
-        if (lines.place.line <= first || line_uncomment(&line) ||
-            fields_split(&row, line, lines.place, NULL))
+        if (lines.place.line <= first || line_uncomment(&line))
+            continue;
+        prudent_status status = fields_split(&row, line, lines.place, NULL);
+        arena->exhausted |= status == PRUDENT_NO_MEMORY;
+        if (status)
             continue;
         *width = MAX(*width, row.filled);
         for (size_t field = 0; field < row.filled; field++) {
@@ -90,13 +95,14 @@ static prudent_status find_columns(Surveyor *self, const Lines *lines) {
     char separator = ',';
     long best = 0;
     for (const char *candidate = SEPARATORS; *candidate; candidate++) {
-        long score = count_numbers(lines, *candidate, NULL, &(size_t){0});
+        long score = count_numbers(lines, *candidate, NULL, &(size_t){0}, self->arena);
         separator = (char)(score > best ? *candidate : separator);
         best = MAX(best, score);
     }
     long *tally = ALLOCATE(self->arena, long, MAX_FIELDS);
     TRY(arena_status(self->arena, self->error));
-    count_numbers(lines, separator, tally, &survey->count);
+    count_numbers(lines, separator, tally, &survey->count, self->arena);
+    TRY(arena_status(self->arena, self->error));
     if (best == 0 || survey->count < 2)
         return FAIL_AT(self->error, (Place){.file = self->path},
                        "it has no rows of two or more numbers");

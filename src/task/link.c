@@ -16,7 +16,10 @@ typedef struct {
 
 static prudent_status declare(Linker *linker, Label name, Operation operation, size_t slot) {
     static const char *const RESERVED[] = {"and", "or", "not", "pi"};
-    if (!text_is_name(name.text) || strlen(name.text) > MAX_NAME_LENGTH + strlen("next_"))
+    bool of_next =
+        operation == OP_INPUT && slot >= next_slot(linker->task) && slot < extra_slot(linker->task);
+    if (!text_is_name(name.text) ||
+        strlen(name.text) > MAX_NAME_LENGTH + (of_next ? strlen("next_") : 0))
         return FAIL_AT(linker->error, name.place,
                        "'%.80s' cannot be a name: use up to %d letters, digits and underscores, "
                        "starting with a letter (data.columns maps a name to any column)",
