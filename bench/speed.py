@@ -21,10 +21,10 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "gradients": peers.gradients,
     "gp": peers.sparse_gp,
     "kernels": rates.kernels,
-    "features": features.everything,
     "threads": growth.threads,
     "growth": growth.tenfold,
     "reading": reading.long_logs,
+    "features": features.everything,  # last, since a child's peak memory starts at its parent's
 }
 
 

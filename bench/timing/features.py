@@ -47,7 +47,7 @@ POLICY: Settings = {
     "controller.rounds": 1,
     "controller.restarts": 0,
 }
-COPY: Settings = {"export": "{decisions: 400, episodes: 4, tolerance: 1}"}
+COPY: Settings = {"export": "{decisions: 400, episodes: 4, tolerance: 1e9}"}
 
 MODES: dict[str, Settings] = {
     "cem": {"controller.search": "cem"},

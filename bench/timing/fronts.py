@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -151,8 +152,8 @@ class Python:
         return timed(lambda: self.prudent.check(controller, log))
 
     def export(self, controller: Path, out: Path, settings: Settings) -> float:
-        parsed = self.parsed(settings)
-        return timed(lambda: self.prudent.export(controller, out, settings=parsed, replace=True))
+        load = partial(self.prudent.load, controller, settings=self.parsed(settings))
+        return timed(lambda: self.prudent.export(load(), out, replace=True))
 
 
 def all_fronts() -> list[Front]:

@@ -121,13 +121,14 @@ def sparse_gp(session: Session) -> None:
         **OFFLINE,
         "data.collect": 2_000,
         "model.approximation": "variational",
+        "model.min_noise_sd": 0,
+        "plant.sensor_sd": 0.01,
         "controller": "{horizon: 1}",
     }
     print_header("2,000 rows", "prudent, s", "GPyTorch, s", "Ratio", "Its bound less ours, a row")
     for task, angle in [("pendulum-robust", 0), ("cartpole-swingup", 2)]:
         out = session.folder / task
-        every = {**settings, "plant.sensor_sd": 0.01}
-        ours = prudent("run", task, "--out", out, settings=every)["model"]["fit_seconds"]
+        ours = prudent("run", task, "--out", out, settings=settings)["model"]["fit_seconds"]
         script = Path(__file__).with_name("gpytorch_peer.py")
         text = ask_peer(session.torch, script, out / "controller.npz", angle)
         theirs, gap = map(float, text.split()) if text else (NAN, NAN)
