@@ -21,6 +21,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
         arena->exhausted = true;
         return NULL;
     }
+    memory_will_fill(block, bytes);
     struct Allocation *allocation = block;
     allocation->previous = arena->last;
     arena->last = allocation;

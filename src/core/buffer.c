@@ -22,6 +22,7 @@ void *buffer_extend(Buffer *buffer, size_t size) {
         buffer->data = data;
         buffer->capacity = capacity;
     }
+    memory_will_fill(buffer->data + buffer->size, size);
     buffer->size += size;
     buffer->data[buffer->size] = '\0';
     return buffer->data + buffer->size - size;

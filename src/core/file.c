@@ -36,13 +36,20 @@ prudent_status file_read(const char *path, size_t limit, Buffer *content, pruden
         return FAIL_AT(error, place, "cannot open it: %s", strerror(errno));
 
     struct stat about;
-    bool too_large = fstat(fileno(file), &about) == 0 && (size_t)about.st_size > limit;
-    char chunk[1 << 14];
-    size_t size = sizeof chunk;
-    while (size == sizeof chunk && !too_large && !content->exhausted) {
-        size = fread(chunk, 1, sizeof chunk, file);
-        buffer_append(content, chunk, size);
+    size_t expected = fstat(fileno(file), &about) == 0 ? (size_t)about.st_size : 0;
+    bool too_large = expected > limit;
+
+    // A pipe has no size, and a file may grow, so whatever follows comes in pieces.
+    for (size_t wanted = expected + 1; !too_large; wanted = 1 << 14) {
+        char *space = buffer_extend(content, wanted);
+        if (!space)
+            break;
+        size_t size = fread(space, 1, wanted, file);
+        space[size] = '\0';
+        content->size -= wanted - size;
         too_large = content->size > limit;
+        if (size < wanted)
+            break;
     }
     int cause = ferror(file) ? errno : 0;
     fclose(file);

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 // Reads the rest of the first line that starts with `key`.
@@ -56,7 +57,8 @@ static double limit_room(int resource, const char *used) {
 }
 
 double memory_address_room(void) {
-    return fmin(INFINITY, fmin(limit_room(RLIMIT_AS, "VmSize:"), limit_room(RLIMIT_DATA, "VmData:")));
+    return fmin(INFINITY,
+                fmin(limit_room(RLIMIT_AS, "VmSize:"), limit_room(RLIMIT_DATA, "VmData:")));
 }
 
 double memory_available(void) {
@@ -67,4 +69,11 @@ double memory_available(void) {
 
 bool memory_allows(size_t bytes) {
     return bytes < LARGE_REQUEST || (double)bytes <= memory_available();
+}
+
+void memory_will_fill(void *block, size_t bytes) {
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t before = -(uintptr_t)block % HUGE_PAGE;
+    if (bytes >= before + HUGE_PAGE)
+        madvise((char *)block + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }

@@ -1,5 +1,5 @@
-// How much memory can still be had. Linux grants more than it has, and kills whoever then uses it, so
-// a large request is checked first.
+// How much memory can still be had. Linux grants more than it has, and kills whoever then uses it,
+// so a large request is checked first.
 #pragma once
 
 #include <stdbool.h>
@@ -15,3 +15,7 @@ double memory_available(void);
 double memory_address_room(void);
 
 bool memory_allows(size_t bytes);
+
+// Asks for huge pages under a large block that is about to be filled, since taking small ones, one
+// at a time, costs more than the filling.
+void memory_will_fill(void *block, size_t bytes);

@@ -15,12 +15,13 @@ typedef struct {
     char text[LONGEST_HEADING];
 } Plain;
 
-// Lower case, with one underscore for each run of anything that is no letter or digit.
-static Plain plain_name(const char *text, size_t length) {
+// Lower case, with one underscore for each run of anything that is no letter or digit. It stops
+// once it is longer than `most`, since under a wrong separator a heading is a whole line.
+static Plain plain_start(const char *text, size_t length, size_t most) {
     Plain plain;
     size_t size = 0;
     bool broken = false;
-    for (size_t i = 0; i < length && size + 2 < sizeof plain.text; i++) {
+    for (size_t i = 0; i < length && size <= most && size + 2 < sizeof plain.text; i++) {
         bool no_break_space = text[i] == '\xC2' && text[i + 1] == '\xA0';
         i += no_break_space;
         if (no_break_space || text[i] == '_' ||
@@ -35,6 +36,14 @@ static Plain plain_name(const char *text, size_t length) {
     }
     plain.text[size] = '\0';
     return plain;
+}
+
+static Plain plain_name(const char *text, size_t length) {
+    return plain_start(text, length, SIZE_MAX);
+}
+
+static bool reads_as(const Plain *wanted, const char *text, size_t length) {
+    return strcmp(wanted->text, plain_start(text, length, strlen(wanted->text)).text) == 0;
 }
 
 // A unit follows in brackets, or after a slash that has a space before it.
@@ -78,11 +87,10 @@ static Match match(const Column *column, const Plain *wanted, const char *headin
         return MATCH_EXACT;
     if (!*wanted->text)
         return MATCH_NONE;
-    if (strcmp(wanted->text, plain_name(heading, strlen(heading)).text) == 0)
+    if (reads_as(wanted, heading, strlen(heading)))
         return MATCH_LOOSE;
-    return strcmp(wanted->text, plain_name(heading, length_without_unit(heading)).text) == 0
-               ? MATCH_WITHOUT_UNIT
-               : MATCH_NONE;
+    return reads_as(wanted, heading, length_without_unit(heading)) ? MATCH_WITHOUT_UNIT
+                                                                   : MATCH_NONE;
 }
 
 static size_t column_number(const Column *column) {

@@ -1,5 +1,6 @@
 #include "model/scores.h"
 
+#include "kernels/matrix.h"
 #include "model/linear.h"
 #include "model/open_loop.h"
 
@@ -154,21 +155,58 @@ prudent_status scores_open(const Task *task, const Arrays *arrays, Scores *score
                          : FAIL_AT(error, (Place){.file = arrays->file}, "it holds no scores");
 }
 
+// Of a very long log, an even sample of windows says as much. They are scored in a fixed number of
+// parts, whose sums are then added in order, so that threads do not change them.
+enum { MOST_WINDOWS = 200000, PARTS = 32, PART_WINDOWS = 4 * WINDOWS };
+
+typedef struct {
+    Scorer *workers;
+    Scores sums[PARTS];
+    size_t *counts; // [PARTS][steps]
+    size_t first_row, row_step;
+} Survey;
+
+static void score_part(void *context, size_t part, int worker) {
+    const Survey *survey = context;
+    Scorer *self = &survey->workers[worker];
+    size_t steps = survey->sums[part].steps;
+    size_t row = survey->first_row + part * PART_WINDOWS * survey->row_step;
+    self->scores = survey->sums[part];
+    self->counts = survey->counts + part * steps;
+    for (size_t i = 0; i < PART_WINDOWS && row < self->data->count; i++, row += survey->row_step)
+        add_window(self, row, transitions_reach(self->data, row, NULL, steps), ALL_MEMBERS);
+    flush(self, ALL_MEMBERS);
+}
+
 prudent_status scores_measure(const Task *task, const Model *model, const Arrays *arrays,
                               const Transitions *data, size_t steps, const prudent_options *options,
                               Arena *arena, Scores *scores, prudent_error *error) {
-    // Of a very long log, an even sample of windows says as much.
-    enum { MOST_WINDOWS = 200000 };
-    Scorer self;
-    TRY(scorer_open(task, model, arrays, data, steps, arena, &self, error));
-    TRY(scores_open(task, arrays, &self.bands, error));
-    for (size_t row = 0; row < data->count; row += data->count / MOST_WINDOWS + 1) {
-        if (!self.waiting)
-            TRY(work_progress(options, "checking", (double)row / (double)data->count, error));
-        add_window(&self, row, transitions_reach(data, row, NULL, steps), ALL_MEMBERS);
+    Survey survey = {.row_step = data->count / MOST_WINDOWS + 1};
+    size_t part_rows = PART_WINDOWS * survey.row_step, cells = steps * SCORE_KINDS * data->states;
+    size_t parts = MIN(PARTS, data->count / part_rows + 1);
+    int threads = (int)MIN((size_t)options->threads, parts);
+    survey.workers = ALLOCATE(arena, Scorer, (size_t)threads);
+    survey.counts = ALLOCATE(arena, size_t, parts * steps);
+    for (size_t part = 0; part < parts; part++)
+        survey.sums[part] = (Scores){steps, data->states, 0, ALLOCATE(arena, double, cells)};
+    TRY(arena_status(arena, error));
+    for (Scorer *each = survey.workers; each < survey.workers + threads; each++) {
+        TRY(scorer_open(task, model, arrays, data, steps, arena, each, error));
+        TRY(scores_open(task, arrays, &each->bands, error));
     }
-    flush(&self, ALL_MEMBERS);
-    finish(&self, 1);
-    *scores = self.scores;
+    for (; survey.first_row < data->count; survey.first_row += parts * part_rows) {
+        TRY(work_progress(options, "checking", (double)survey.first_row / (double)data->count,
+                          error));
+        work_parallel(threads, parts, score_part, &survey);
+    }
+
+    Scorer total = {.scores = survey.sums[0], .counts = survey.counts};
+    for (size_t part = 1; part < parts; part++) {
+        vector_add(total.scores.values, 1, survey.sums[part].values, cells);
+        for (size_t t = 0; t < steps; t++)
+            total.counts[t] += survey.counts[part * steps + t];
+    }
+    finish(&total, 1);
+    *scores = total.scores;
     return PRUDENT_OK;
 }

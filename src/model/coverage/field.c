@@ -122,40 +122,52 @@ bool field_excludes(const Field *field, const double *coordinates, size_t stride
     return field->outside[cell];
 }
 
-static inline void add_with_rank(const Field *field, const double *coordinates, size_t stride,
-                                 size_t count, double *sums, size_t rank) {
+enum { FIELD_BLOCK = 32 };
+
+// Finding the cells fills vectors; only the few points near the edge are then interpolated.
+static inline __attribute__((always_inline)) void add_block(const Field *field,
+                                                            const double *coordinates,
+                                                            size_t stride, size_t count,
+                                                            double *sums, size_t rank) {
     size_t side = grid_side(rank);
-    double deep = -2 / field_cells_in_range(rank);
-    for (size_t i = 0; i < count; i++) {
-        double share[3];
-        size_t first = 0;
-        for (size_t d = 0; d < rank; d++) {
-            double at = position_of(coordinates[field->axis[d] * stride + i], rank);
-            share[d] = at - (int)at;
-            first = first * side + (size_t)(int)at;
+    double deep = -2 / field_cells_in_range(rank), share[3][FIELD_BLOCK];
+    int firsts[FIELD_BLOCK] = {0};
+    for (size_t d = 0; d < rank; d++) {
+        const double *row = coordinates + field->axis[d] * stride;
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            double at = position_of(row[i], rank);
+            share[d][i] = at - (int)at;
+            firsts[i] = firsts[i] * (int)side + (int)at;
         }
-        if (field->cells[first] < deep)
+    }
+    for (size_t i = 0; i < count; i++) {
+        const float *cells = field->cells + firsts[i];
+        if (*cells < deep)
             continue;
         double value = 0;
         for (size_t corner = 0; corner < 1U << rank; corner++) {
             double weight = 1;
             size_t offset = 0;
             for (size_t d = 0; d < rank; d++) {
-                weight *= corner >> d & 1 ? share[d] : 1 - share[d];
+                weight *= corner >> d & 1 ? share[d][i] : 1 - share[d][i];
                 offset = offset * side + (corner >> d & 1);
             }
-            value += weight * field->cells[first + offset];
+            value += weight * cells[offset];
         }
         sums[i] += MAX(value, 0);
     }
 }
 
-void field_add(const Field *field, const double *coordinates, size_t stride, size_t count,
-               double *sums) {
-    if (field->rank == 1)
-        add_with_rank(field, coordinates, stride, count, sums, 1);
-    else if (field->rank == 2)
-        add_with_rank(field, coordinates, stride, count, sums, 2);
-    else
-        add_with_rank(field, coordinates, stride, count, sums, 3);
+VECTORISED void field_add(const Field *field, const double *coordinates, size_t stride,
+                          size_t count, double *sums) {
+    for (size_t first = 0; first < count; first += FIELD_BLOCK) {
+        size_t some = MIN(FIELD_BLOCK, count - first);
+        if (field->rank == 1)
+            add_block(field, coordinates + first, stride, some, sums + first, 1);
+        else if (field->rank == 2)
+            add_block(field, coordinates + first, stride, some, sums + first, 2);
+        else
+            add_block(field, coordinates + first, stride, some, sums + first, 3);
+    }
 }
