@@ -17,7 +17,7 @@ arm_apt() {
 
 arm_apt update
 arm_apt install --download-only --no-install-recommends \
-    libyaml-dev libjansson-dev libzip-dev libsleef-dev libcsv-dev libcmocka-dev \
+    libyaml-dev libjansson-dev libzip-dev zlib1g-dev libsleef-dev libcsv-dev libcmocka-dev \
     librandom123-dev libgomp1
 for package in "$folder"/apt/archives/*.deb; do
     dpkg-deb --extract "$package" "$folder"

@@ -46,6 +46,11 @@ if [ "$1" = build ]; then
     need python3-venv "Python's venv module, for the tests" \
         has_python "pytest, numpy, yaml, ensurepip"
 elif [ "$1" = test-all ]; then
+    if [ "$(uname -m)" = x86_64 ]; then
+        need qemu-user "QEMU's user-mode emulators" command -v qemu-aarch64
+        need "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" "GCC for 64-bit Arm" \
+            sh -c 'echo "#include <stdio.h>" | aarch64-linux-gnu-gcc -E -'
+    fi
     need chromium "Chromium" command -v chromium
     need "clang libomp-dev libclang-rt-dev" "clang, with OpenMP and its sanitizers" \
         sh -c 'echo "#include <omp.h>
