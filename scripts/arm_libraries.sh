@@ -23,4 +23,7 @@ for package in "$folder"/apt/archives/*.deb; do
     dpkg-deb --extract "$package" "$folder"
 done
 rm -r "$folder/apt"
+find "$folder" -type l -lname '/*' | while read -r link; do
+    ln -sfn "$folder$(readlink "$link")" "$link"
+done
 : >"$folder/complete"
