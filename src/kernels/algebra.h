@@ -7,7 +7,7 @@
 // Counts of bumps are padded to a multiple of the widest vector of doubles.
 enum { STRIP = 8 };
 
-enum { PAIR_SCRATCH = 4 * STRIP };
+enum { PAIR_SCRATCH = 5 * STRIP + 2 };
 
 // A view of numbers that someone else owns. Rows lie `stride` apart.
 typedef struct {
@@ -28,8 +28,9 @@ typedef struct {
 // what a result holds past `count` is not defined.
 typedef struct {
     size_t dimensions, count, stride;
-    const double *row_exponents, *column_exponents; // u and v
+    const double *row_exponents, *column_exponents; // u and v, of which 2^u and 2^v are finite
     const double *offsets, *slopes;                 // [dimensions]
+    const double *furthest; // for each dimension, at least the size of any offset
 
     // w[i][j] is either the product of these two, which are 0 past `count`...
     const double *row_weights, *column_weights;

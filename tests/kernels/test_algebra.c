@@ -2,6 +2,8 @@
 #include "support/check.h"
 #include "support/moments.h"
 
+#include <float.h>
+
 static Arena arena;
 static Random draws = {3, 0};
 
@@ -83,6 +85,8 @@ TEST(bumps_agree_for_any_number_of_centres) {
 }
 
 static void check_pairs(const Kernels *fast, size_t dimensions, size_t count, bool triangular) {
+    // Slopes of every size meet each length of the series, and the exponential.
+    double slope_sd = pow(10, -5 * random_uniform(&draws)) / 2;
     size_t stride = round_up(count, STRIP);
     Matrix weights = matrix_allocate(&arena, 2, count), triangle = random_matrix(stride, count, 0);
     fill_normal(weights, 1, &draws);
@@ -91,13 +95,18 @@ static void check_pairs(const Kernels *fast, size_t dimensions, size_t count, bo
             triangle.at[triangle_entry(count, i, j)] = random_normal(&draws);
     Matrix results[] = {matrix_allocate(&arena, 3 + dimensions, count),
                         matrix_allocate(&arena, 3 + dimensions, count)};
+    Matrix offsets = random_matrix(dimensions, stride, 0.5);
+    double *furthest = ALLOCATE(&arena, double, dimensions);
+    for (size_t i = 0; i < dimensions * stride; i++)
+        furthest[i / stride] = fmax(furthest[i / stride], fabs(offsets.at[i]));
     PairSums pairs = {dimensions,
                       count,
                       stride,
                       random_matrix(1, stride, 0.5).at,
                       random_matrix(1, stride, 0.5).at,
-                      random_matrix(dimensions, stride, 0.5).at,
-                      random_matrix(dimensions, stride, 0.5).at,
+                      offsets.at,
+                      random_matrix(dimensions, stride, slope_sd).at,
+                      furthest,
                       matrix_row(weights, 0),
                       matrix_row(weights, 1),
                       triangular ? triangle.at : NULL,
@@ -120,6 +129,19 @@ TEST(pair_sums_agree_in_any_dimension) {
                 check_pairs(kernels_available(set), dimensions, count, false);
                 check_pairs(kernels_available(set), dimensions, count, true);
             }
+}
+
+TEST(one_pair_is_exact_to_rounding_at_every_size_of_product) {
+    double zeros[STRIP] = {0}, one[STRIP] = {1}, slopes[STRIP] = {0}, sums[4][STRIP];
+    double scratch[PAIR_SCRATCH * STRIP];
+    PairSums pair = {1,   1,   STRIP, zeros,   zeros,   one,     slopes,  one,
+                     one, one, NULL,  sums[0], sums[1], sums[2], sums[3], scratch};
+    for (size_t set = 0; kernels_available(set); set++)
+        for (int step = 0; step < 2100; step++) {
+            slopes[0] = pow(-0.99, step);
+            kernels_available(set)->pair_sums(&pair);
+            assert_near(sums[0][0] / exp2(slopes[0]), 1, 2 * DBL_EPSILON);
+        }
 }
 
 // Lane k holds the matrix times k - 1, so the first two are not positive definite.
@@ -169,6 +191,7 @@ int main(void) {
         cmocka_unit_test(bumps_agree_for_any_number_of_centres),
         cmocka_unit_test(bumps_are_exact_down_to_underflow),
         cmocka_unit_test(pair_sums_agree_in_any_dimension),
+        cmocka_unit_test(one_pair_is_exact_to_rounding_at_every_size_of_product),
         cmocka_unit_test(factors_solve_and_invert),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,6 +81,10 @@ ALWAYS_INLINE vfloat vf_step(vfloat x) {
     return (vfloat)((x > 0) & (vint)vf_all(1));
 }
 
+ALWAYS_INLINE vdouble vd_abs(vdouble x) {
+    return (vdouble)((vlong)x & INT64_MAX);
+}
+
 ALWAYS_INLINE vfloat vf_or(vfloat a, vfloat b) {
     return (vfloat)((vint)a | (vint)b);
 }

@@ -25,6 +25,17 @@ VECTORISED void bump_set_powers(BumpStage *self, const double *mean) {
     }
 }
 
+VECTORISED void bump_set_furthest(BumpStage *self) {
+    Matrix offsets = bump_offsets(self);
+    for (size_t d = 0; d < offsets.rows; d++) {
+        double most = 0;
+#pragma omp simd reduction(max : most)
+        for (size_t i = 0; i < offsets.stride; i++)
+            most = MAX(most, fabs(AT(offsets, d, i)));
+        self->furthest[d] = most;
+    }
+}
+
 // H = R (I + RSR)^-1 R, with R = sqrt(L)
 VECTORISED void bump_curvature(BumpStage *self, Matrix covariance, Strip *curvature,
                                Strip *log_determinant) {
@@ -92,9 +103,13 @@ VECTORISED void bump_input_gradient(BumpStage *self, const Strip *curvature, con
 void bump_add_lanes(Gaussian by_input, const Strip *derivatives, const double *factors,
                     size_t lanes) {
     size_t size = gaussian_size(by_input);
-    Matrix row = matrix_of(factors, 1, lanes);
-    for (size_t d = 0; d <= size; d++, derivatives += size)
-        matrix_add_dots(d ? matrix_rows(by_input.covariance, d - 1, 1)
-                          : matrix_of(by_input.mean, 1, size),
-                        1, row, strip_columns(derivatives, size, lanes));
+    for (size_t d = 0; d <= size; d++, derivatives += size) {
+        double *row = d ? matrix_row(by_input.covariance, d - 1) : by_input.mean;
+        for (size_t e = 0; e < size; e++) {
+            double sum = row[e];
+            for (size_t lane = 0; lane < lanes; lane++)
+                sum += factors[lane] * derivatives[e][lane];
+            row[e] = sum;
+        }
+    }
 }

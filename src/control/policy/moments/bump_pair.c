@@ -86,6 +86,7 @@ static void sum_lane(BumpStage *self, const Pairs *pairs, size_t lane, double *t
         .column_exponents = matrix_row(self->exponents, STRIP + lane),
         .offsets = bump_offsets(self).at,
         .slopes = self->slopes.at,
+        .furthest = self->furthest,
         .row_weights = matrix_row(expansion->weights, a),
         .column_weights = matrix_row(expansion->weights, pairs->b[lane]),
         .triangle = triangular ? self->triangles + a * expansion->count * stride : NULL,

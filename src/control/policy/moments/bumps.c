@@ -23,6 +23,7 @@ static void forward(Stage *stage, const Pass *pass) {
     Gaussian output = pass->moments.output;
     double *tape = pass->tape;
     bump_set_powers(self, pass->input.mean);
+    bump_set_furthest(self);
     for (size_t a = 0; a < stage->outputs; a += STRIP, tape += bump_mean_tape_size(self))
         bump_mean(self, pass, a, tape);
 
@@ -68,6 +69,7 @@ static void allocate_scratch(Arena *arena, BumpStage *self) {
     size_t inputs = self->stage.inputs, count = self->expansion->count;
     size_t powers = (inputs + 1) * (inputs + 2) / 2;
     self->powers = matrix_allocate(arena, powers, count);
+    self->furthest = ALLOCATE(arena, double, inputs);
     self->by_power = ALLOCATE(arena, Strip, powers);
     self->exponents = matrix_allocate(arena, 2UL * STRIP, count);
     self->sums = matrix_allocate(arena, 2UL * STRIP, count);

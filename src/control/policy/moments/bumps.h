@@ -21,6 +21,7 @@ typedef struct {
 
     // Rows of 1, v[d], and v[d] v[e] for e <= d. Both exponents and moments are products with it.
     Matrix powers;
+    double *furthest;           // [inputs]: the largest size of each v[d]
     Strip *by_power;            // coefficients of the powers, or their sums
     Matrix exponents, sums;     // [2 STRIP][count]: for each lane, and then again for its partner
     Matrix slopes, moments;     // [inputs][count]
@@ -51,6 +52,7 @@ static inline Matrix strip_columns(const Strip *strips, size_t count, size_t lan
 Matrix bump_take_lane(BumpStage *self, const Strip *square, size_t lane);
 
 void bump_set_powers(BumpStage *self, const double *mean);
+void bump_set_furthest(BumpStage *self);
 
 // Writes H for the stage's `precision`, and log |I + LS|.
 void bump_curvature(BumpStage *self, Matrix covariance, Strip *curvature, Strip *log_determinant);
