@@ -1,6 +1,6 @@
 """Installs the Python package in each of three ways, in clean environments outside the checkout.
 
-PRUDENT_TORCH may name a folder of packages that holds PyTorch, which is too large to fetch here.
+PRUDENT_TORCH may name a Python that has PyTorch, which is too large to fetch here.
 """
 
 import json
@@ -26,7 +26,8 @@ beside()
 with multiprocessing.get_context("fork").Pool(2) as pool:
     forked = pool.map_async(act, range(2)).get(60)
 paths = {line.split()[-1] for line in open("/proc/self/maps")}
-print(json.dumps({"actions": [here, *forked], "paths": list(paths)}))
+reached = controller.predict([319.5], [here]).mean.item()
+print(json.dumps({"actions": [here, *forked], "reached": reached, "paths": list(paths)}))
 """
 
 # Each starts a team of threads from an OpenMP of its own.
@@ -43,17 +44,18 @@ def run(*words, folder, **variables):
     return subprocess.check_output([*map(str, words)], cwd=folder, env=env, text=True)
 
 
-def install(folder, *requirements, **variables):
-    run(sys.executable, "-m", "venv", "env", folder=folder)
+def install(folder, *requirements, base=None, **variables):
+    inherited = ["--system-site-packages"] if base else []
+    run(base or sys.executable, "-m", "venv", *inherited, "env", folder=folder)
     run("env/bin/pip", "install", "-q", "--no-compile", *requirements, folder=folder, **variables)
     for name in "heater.yaml", "heater.csv":
         shutil.copy(ROOT / "examples" / name, folder)
     return folder
 
 
-def main_job(folder, first="def beside(): pass\n", **variables):
-    found = json.loads(run("env/bin/python", "-c", first + MAIN_JOB, folder=folder, **variables))
-    assert len(set(found["actions"])) == 1 and 30 < found["actions"][0] <= 60
+def main_job(folder, first="def beside(): pass\n"):
+    found = json.loads(run("env/bin/python", "-c", first + MAIN_JOB, folder=folder))
+    assert len(set(found["actions"])) == 1 and abs(found["reached"] - 320) < 0.1
     return found
 
 
@@ -85,14 +87,14 @@ def test_the_wheel_carries_its_libraries_its_command_and_its_types(built, instal
     assert "float" in run("env/bin/mypy", "--strict", "-c", script, folder=installed)
 
 
-@pytest.mark.parametrize("ours_first", [False, True])
 @pytest.mark.parametrize("name", NEIGHBOURS)
-def test_it_works_beside_another_openmp_in_either_order(installed, name, ours_first):
-    if name == "torch" and "PRUDENT_TORCH" not in os.environ:
-        pytest.skip("PRUDENT_TORCH is not set")
-    variables = {"PYTHONPATH": os.environ["PRUDENT_TORCH"]} if name == "torch" else {}
-    first = "import prudent\n" * ours_first + NEIGHBOURS[name] + "beside()\n"
-    assert main_job(installed, first, **variables)["actions"] == main_job(installed)["actions"]
+def test_it_works_beside_another_openmp_in_either_order(name, built, installed, tmp_path):
+    if name == "torch":
+        base = os.environ.get("PRUDENT_TORCH") or pytest.skip("PRUDENT_TORCH is not set")
+        installed = install(tmp_path, built[1], base=base)
+    alone = main_job(installed)["actions"]
+    for first in "", "import prudent\n":
+        assert main_job(installed, f"{first}{NEIGHBOURS[name]}beside()\n")["actions"] == alone
 
 
 @pytest.mark.parametrize("source", ["archive", "git"])
