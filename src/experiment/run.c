@@ -20,8 +20,8 @@ static prudent_status report_policy(const Fitted *fitted, FitTimes times, pruden
     TRY(policy_outlook(task, &fitted->arrays, &values, &multipliers, error));
     result_count(result, "controller.gradient_evaluations", times.gradient_evaluations);
     result_number(result, "controller.cost", *values++);
-    for (const Hazard *hazard = task->hazards.items;
-         hazard < task->hazards.items + task->hazards.count; hazard++) {
+    for (size_t h = 0; h < task->hazards.count; h++) {
+        const Hazard *hazard = &task->hazards.items[h];
         if (isnan(hazard->budget))
             continue;
         double risk = *values++;

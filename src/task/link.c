@@ -123,10 +123,11 @@ static prudent_status compile_goals(Linker *linker) {
     TRY(declare_next_states(linker));
     if (!take_origin(linker, &task->terminate))
         TRY(compile(linker, &task->terminate, "terminate"));
-    for (Hazard *hazard = task->hazards.items; hazard < task->hazards.items + task->hazards.count;
-         hazard++)
+    for (size_t h = 0; h < task->hazards.count; h++) {
+        Hazard *hazard = &task->hazards.items[h];
         if (!take_origin(linker, &hazard->when))
             TRY(compile_named(linker, &hazard->when, "hazards", hazard->name));
+    }
     return PRUDENT_OK;
 }
 

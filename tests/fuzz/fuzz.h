@@ -9,11 +9,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 #define REQUIRE(condition)                                                                         \
-    ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n%s\n", #condition, test_error.message), abort()))
+    ((condition) ? (void)0                                                                         \
+                 : (fprintf(stderr, "failed: %s\n%s\n", #condition, test_error.message), abort()))
 
 // Bad input must be refused as such, with a message.
 static inline bool accepted(prudent_status status) {
-    REQUIRE(status == PRUDENT_OK || ((status == PRUDENT_BAD_INPUT || status == PRUDENT_NO_MEMORY) && *test_error.message));
+    REQUIRE(status == PRUDENT_OK ||
+            ((status == PRUDENT_BAD_INPUT || status == PRUDENT_NO_MEMORY) && *test_error.message));
     return status == PRUDENT_OK;
 }
 
@@ -24,6 +26,7 @@ static inline char *as_text(const uint8_t *bytes, size_t size, Arena *arena) {
 
 // The path lasts until the next call of scratch_path.
 static inline const char *as_file(const char *name, const uint8_t *bytes, size_t size) {
+    remove(scratch_path(name)); // emptying a file would wait for the disk
     FILE *file = fopen(scratch_path(name), "wb");
     REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
     return scratch_path(name);

@@ -1,6 +1,7 @@
-// A controller file's reader, in two halves, since checksums would stop nearly every change before the
-// second. An input that starts with 'P' is a zip file, and with 0x93 one array. Any other is a list
-// of changes to the arrays of a real controller, which must then be refused or act within bounds.
+// A controller file's reader, in two halves, since checksums would stop nearly every change before
+// the second. An input that starts with 'P' is a zip file, and with 0x93 one array. Any other is a
+// list of changes to the arrays of a real controller, which must then be refused or act within
+// bounds.
 #include "control/controller.h"
 #include "fuzz/fuzz.h"
 #include "store/npy.h"
@@ -11,10 +12,13 @@ enum { KINDS = 4, CHANGE_SIZE = 12 };
 static const Fitted *original(size_t kind) {
     static prudent_controller *made[KINDS];
     const char *const *overrides[KINDS] = {
-        OVERRIDES("data.collect=300", "data.history=1", "model.steps=20", "hazards.fast={when: v > 1, budget: 0}"),
+        OVERRIDES("data.collect=300", "data.history=1", "model.steps=20",
+                  "hazards.fast={when: v > 1, budget: 0}"),
         OVERRIDES("data.collect=30", "model={kind: gp, epochs: 3}", "angles=[x]"),
-        OVERRIDES("data.collect=30", "model={kind: gp, epochs: 3}", "controller={kind: policy, horizon: 4, basis: 3, rounds: 1, epochs: 2}"),
-        OVERRIDES("data.collect=99", "model.steps=20", "controller={kind: policy, horizon: 4, form: linear, rounds: 1, epochs: 2}"),
+        OVERRIDES("data.collect=30", "model={kind: gp, epochs: 3}",
+                  "controller={kind: policy, horizon: 4, basis: 3, rounds: 1, epochs: 2}"),
+        OVERRIDES("data.collect=99", "model.steps=20",
+                  "controller={kind: policy, horizon: 4, form: linear, rounds: 1, epochs: 2}"),
     };
     if (!made[kind])
         made[kind] = make_controller(TROLLEY, overrides[kind]);
@@ -36,7 +40,8 @@ static void apply(const uint8_t *change, Arrays *arrays) {
         shape.rank = change[3] < 16 ? change[3] % (MAX_RANK + 1) : shape.rank;
         ArrayType type = change[4] < 16 ? change[4] % 4 : array->type;
         if (array_bytes(type, shape) < 1 << 20)
-            memcpy(arrays_add(arrays, array->name, type, shape), array->data, MIN(size, array_bytes(type, shape)));
+            memcpy(arrays_add(arrays, array->name, type, shape), array->data,
+                   MIN(size, array_bytes(type, shape)));
     } else if (size >= 8) {
         memcpy((char *)array->data + place % (size / 8) * 8, change + 4, 8);
     } else {
@@ -50,7 +55,11 @@ static void open_changed(const uint8_t *bytes, size_t size, Arrays *arrays) {
     for (size_t at = 1; at + CHANGE_SIZE <= size; at += CHANGE_SIZE)
         apply(bytes + at, arrays);
     prudent_controller *controller = NULL;
-    if (!accepted(controller_open(&fitted->task, arrays, false, 1, &controller, &test_error)))
+    prudent_status status =
+        controller_open(&fitted->task, arrays, false, 1, &controller, &test_error);
+
+    // A policy whose parameters have changed is searched for again, which can fail.
+    if (status == PRUDENT_FAILED || !accepted(status))
         return;
     for (int step = 0; step < 2; step++) {
         double action = NAN;
