@@ -57,7 +57,7 @@ class Callbacks:
     """Keep it for as long as any controller that was made with `fields`."""
 
     def __init__(self, functions: Functions, environment: Environment | None = None) -> None:
-        self.functions = functions
+        self.functions, self.environment = functions, environment
         self.guard = guard = Guard()
         self.fields: dict[str, Any] = {}
         conditions: dict[str | None, _Batched] = {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._native import Floats, ffi
-from ._observations import flatten, leaves, numbers
+from ._observations import in_order, leaves, numbers
 from .errors import BadInput
 
 
@@ -42,6 +42,9 @@ def _time_limit(env: Any) -> int:
 
 
 class Environment:
+    states: tuple[str, ...]
+    """The task's, which must be set before an episode."""
+
     def __init__(self, env: Any) -> None:
         if not hasattr(env, "action_space") or not hasattr(env, "observation_space"):
             raise BadInput(f"env must be an environment, as from gymnasium.make, not {env!r}")
@@ -50,7 +53,7 @@ class Environment:
         space = env.action_space
         if not hasattr(space, "low") or not np.issubdtype(space.dtype, np.floating):
             raise BadInput(f"actions must be continuous, in a Box of floats, not {space}")
-        self._env, self._space = env, space
+        self.env, self._space = env, space
         dt = getattr(getattr(env, "unwrapped", env), "dt", 0)
         self.spaces = Spaces(
             _size(env.observation_space),
@@ -61,16 +64,11 @@ class Environment:
         )
 
     def _observe(self, observation: Any, state: Any) -> None:
-        values = flatten(observation)
-        if values.size != self.spaces.states:
-            raise BadInput(
-                f"the environment gave an observation of {values.size} values, and its space has "
-                f"{self.spaces.states}"
-            )
+        values = in_order(observation, self.states)
         ffi.memmove(state, values, values.nbytes)
 
     def reset(self, seed: int, state: Any) -> bool:
-        answer = self._env.reset(seed=seed)
+        answer = self.env.reset(seed=seed)
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise BadInput("env.reset must return (observation, info), as Gymnasium's does")
         self._observe(answer[0], state)
@@ -79,7 +77,7 @@ class Environment:
     def step(self, action: Any, state: Any, step: Any) -> bool:
         space = self._space
         chosen = np.array(ffi.unpack(action, self.spaces.low.size), dtype=space.dtype)
-        answer = self._env.step(np.clip(chosen.reshape(space.shape), space.low, space.high))
+        answer = self.env.step(np.clip(chosen.reshape(space.shape), space.low, space.high))
         if len(answer) == 6:
             observation, reward, cost, terminated, truncated, _ = answer
         elif len(answer) == 5:

@@ -88,6 +88,8 @@ def _by_position(matrix: Floats, names: Sequence[str], log: str, what: str) -> l
 
 
 def _columns(data: Data, log: str, states: Sequence[str], actions: Sequence[str]) -> list[_Column]:
+    if isinstance(data, Dataset) and set(data.keys) & set(states):
+        states = data.keys
     following = [f"next_{name}" for name in states]
     if isinstance(data, Dataset):
         columns = _by_position(data.observations, states, log, "observations")

@@ -1,6 +1,6 @@
 """Observations as rows of numbers, in one order for environments, data sets and controllers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,24 @@ def leaves(nested: Any) -> list[Any]:
     return [nested]
 
 
-def flatten(observation: Any) -> Floats:
+def in_order(observation: Any, states: Sequence[str]) -> Floats:
+    """By name if it has the states' names, and otherwise as it comes."""
+    missing = (
+        [name for name in states if name not in observation]
+        if hasattr(observation, "keys")
+        else states
+    )
+    if not missing:
+        observation = tuple(observation[name] for name in states)
+    values = _flatten(observation)
+    if 0 < len(missing) < len(states) and len(observation) == values.size:
+        raise BadInput(f"the observation names some states, but not {missing}")
+    if values.size != len(states):
+        raise BadInput(f"the observation has {values.size} values, not those of {states}")
+    return values
+
+
+def _flatten(observation: Any) -> Floats:
     if isinstance(observation, np.ndarray):
         return numbers(observation, "an observation").ravel()
     parts = [numbers(leaf, "an observation").ravel() for leaf in leaves(observation)]

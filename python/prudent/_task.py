@@ -122,7 +122,9 @@ class Task:
         if self.callbacks.fields:
             callbacks.identity = self._label = ffi.new("char[]", encode(label or unique_label()))
         lib.prudent_task_set_callbacks(self.native, callbacks[0])
+        states = names(partial(lib.prudent_task_state_name, self.native))
+        if environment:
+            environment.states = states
         if logs:
-            states = names(partial(lib.prudent_task_state_name, self.native))
             tables = logs.tables(states, names(partial(lib.prudent_task_action_name, self.native)))
             lib.prudent_task_set_tables(self.native, tables, len(tables))

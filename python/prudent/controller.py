@@ -25,7 +25,7 @@ from ._native import (
     strings,
     thread_count,
 )
-from ._observations import flatten, numbers
+from ._observations import in_order, numbers
 from ._task import Changes, Hazards, Settings
 from .errors import BadInput
 
@@ -106,26 +106,12 @@ class Controller:
         """
         values = observation
         if not isinstance(values, np.ndarray) or values.shape != self._state.shape:
-            values = self._in_order(observation)
+            values = np.nan if observation is None else in_order(observation, self.states)
         with self._lock:
             self._state[:] = values
             self._decision = self._act()
             self._callbacks.guard.check()
             return self._action.copy()
-
-    def _in_order(self, observation: Any) -> Floats:
-        if observation is None:
-            return np.full(len(self.states), np.nan)
-        if hasattr(observation, "keys"):
-            missing = [name for name in self.states if name not in observation]
-            if not missing:
-                observation = tuple(observation[name] for name in self.states)
-            elif len(missing) < len(self.states):
-                raise BadInput(f"the observation names some states, but not {missing}")
-        values = flatten(observation)
-        if values.size != len(self.states):
-            raise BadInput(f"the observation has {values.size} values, not those of {self.states}")
-        return values
 
     @property
     def decision(self) -> Decision | None:

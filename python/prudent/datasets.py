@@ -33,6 +33,8 @@ class Dataset:
     next_observations: Floats | None
     signals: Mapping[str, Floats]
     """Any of the columns reward, cost, terminated, truncated and episode."""
+    keys: tuple[str, ...] = ()
+    """Those of the observations' columns, if they came as a dict of single numbers."""
 
 
 def _first(arrays: Mapping[str, Any], keys: Iterable[str]) -> Any:
@@ -78,7 +80,10 @@ def from_arrays(arrays: Mapping[str, Any], name: str = "data") -> Dataset:
             column: np.append(values, values[-1] if column == "episode" else 0)
             for column, values in signals.items()
         }
-    return Dataset(name, observations, actions, following, signals)
+    is_named = isinstance(given, Mapping) and len(given) == observations.shape[1]
+    return Dataset(
+        name, observations, actions, following, signals, tuple(sorted(given)) if is_named else ()
+    )
 
 
 def _episode_numbers(signals: Mapping[str, Floats], steps: int) -> Floats:
@@ -197,9 +202,8 @@ def _join(episodes: list[Dataset], name: str) -> Dataset:
     lengths = [len(part.actions) for part in episodes]
     signals["episode"] = np.repeat(np.arange(len(episodes), dtype=np.float64), lengths)
     observations = np.vstack([part.observations for part in episodes])
-    return Dataset(
-        name, observations, np.vstack([part.actions for part in episodes]), None, signals
-    )
+    actions = np.vstack([part.actions for part in episodes])
+    return Dataset(name, observations, actions, None, signals, episodes[0].keys)
 
 
 def read(path: StrPath) -> Dataset:

@@ -98,12 +98,12 @@ def evaluate(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Runs episodes on `env` or the task's plant, without refitting or disturbing anything."""
+    """Runs episodes on `env`, or else on the run's own plant, without refitting."""
     given = _controller(controller)
-    environment = None if env is None else Environment(env)
+    environment = given._callbacks.environment if env is None else Environment(env)
     changes = Changes(given._callbacks.functions)
-    if environment:
-        spaces = environment.spaces
+    if environment and env is not None:
+        spaces, environment.states = environment.spaces, given.states
         if (spaces.states, spaces.low.size) != (len(given.states), len(given.actions)):
             raise BadInput(
                 f"the environment has {spaces.states} observed values and {spaces.low.size} "

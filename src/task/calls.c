@@ -56,6 +56,7 @@ typedef struct {
     const char *hazard;
 } Condition;
 
+// NOLINTBEGIN(readability-non-const-parameter): the signature is that of any call.
 static void call_back(const FormulaCall *call, const double *const *inputs,
                       const double *parameters, size_t count, double *scratch, double *depth) {
     (void)scratch;
@@ -74,6 +75,7 @@ static void call_back(const FormulaCall *call, const double *const *inputs,
     for (size_t i = 0; i < count; i++)
         depth[i] = isnan(depth[i]) ? 1 : depth[i];
 }
+// NOLINTEND(readability-non-const-parameter)
 
 static void bind(const Task *task, const char *hazard, const double *nudges, Arena *arena,
                  Expression *expression) {

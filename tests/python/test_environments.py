@@ -115,12 +115,6 @@ def test_an_interrupted_run_goes_on_from_its_episodes(tmp_path):
     assert second.seeds == whole.seeds[2:]
 
 
-def test_a_policy_is_searched_for_under_a_learnt_reward():
-    policy = {"kind": "policy", "form": "linear", "horizon": 20, "rounds": 1, "restarts": 0}
-    task = BRIEF | {"controller": policy | {"epochs": 30, "particles": 32, "guard": False}}
-    assert prudent.run(task, env=Trolley(target=0)).episodes["s0"][-1] == pytest.approx(0, abs=0.1)
-
-
 def test_a_repeated_action_earns_the_sum_of_its_rewards():
     log = prudent.collect({"repeat": 2, "data": {"collect": 20}}, env=Trolley()).episodes
     states = np.stack([log["s0"], log["s1"]], axis=1)
@@ -149,6 +143,31 @@ def test_nested_observations_and_shaped_actions():
     run = prudent.run(BRIEF | {"state": ["x", "mode", "v"], "reward": "-x^2"}, env=env)
     assert run.episodes["x"][-1] == pytest.approx(0, abs=0.05) and set(run.episodes["mode"]) == {2}
     assert run.controller.act(env.reset()[0]).shape == (2,)
+
+
+def test_a_dict_with_the_states_names_is_read_by_name_everywhere():
+    def named(state):
+        return {"x": state[..., :1], "v": state[..., 1:]}
+
+    space = spaces.Dict(x=spaces.Box(-9, 9, (1,)), v=spaces.Box(-9, 9, (1,)))
+    env = gymnasium.wrappers.TransformObservation(Trolley(), named, space)
+    logs = [log | {"observations": named(log["observations"])} for log in episodes(5)]
+    for run in prudent.run(TROLLEY | BRIEF, env=env), prudent.run(TROLLEY, data=logs):
+        assert run.controller.predict([0.1, 0.2], [1]).mean == pytest.approx(
+            move([0.1, 0.2], [1]), abs=1e-4
+        )
+        assert run.controller.act(named(np.array([-0.3, 0]))) > 0.5
+
+
+def test_a_policy_under_a_learnt_reward_is_evaluated_reported_and_exported(tmp_path):
+    policy = {"kind": "policy", "form": "linear", "horizon": 20, "rounds": 1, "restarts": 0}
+    task = BRIEF | {"controller": policy | {"epochs": 30, "particles": 32, "guard": False}}
+    run = prudent.run(task, env=Trolley(target=0), out=tmp_path / "run")
+    assert run.episodes["s0"][-1] == pytest.approx(0, abs=0.1)
+    again = prudent.evaluate(run)
+    assert again.csv == run.csv and "<html" in again.html
+    prudent.export(run, tmp_path)
+    assert (tmp_path / "controller.c").exists()
 
 
 def altered(**parts):
