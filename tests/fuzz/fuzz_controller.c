@@ -9,12 +9,14 @@
 
 enum { KINDS = 4, CHANGE_SIZE = 12 };
 
+#define TINY_SEARCH "controller={horizon: 2, population: 4, iterations: 1}"
+
 static const Fitted *original(size_t kind) {
     static prudent_controller *made[KINDS];
     const char *const *overrides[KINDS] = {
-        OVERRIDES("data.collect=300", "data.history=1", "model.steps=20",
+        OVERRIDES(TINY_SEARCH, "data.collect=300", "data.history=1", "model.steps=20",
                   "hazards.fast={when: v > 1, budget: 0}"),
-        OVERRIDES("data.collect=30", "model={kind: gp, epochs: 3}", "angles=[x]"),
+        OVERRIDES(TINY_SEARCH, "data.collect=30", "model={kind: gp, epochs: 3}", "angles=[x]"),
         OVERRIDES("data.collect=30", "model={kind: gp, epochs: 3}",
                   "controller={kind: policy, horizon: 4, basis: 3, rounds: 1, epochs: 2}"),
         OVERRIDES("data.collect=99", "model.steps=20",
@@ -29,7 +31,8 @@ static void apply(const uint8_t *change, Arrays *arrays) {
     Array *array = arrays->first;
     for (size_t i = 0; array && i < change[0]; i++)
         array = array->next ? array->next : arrays->first;
-    if (!array)
+    // With other parameters a policy is searched for again, which is slow and reads nothing more.
+    if (!array || strcmp(array->name, "controller/parameters") == 0)
         return;
     size_t size = array_bytes(array->type, array->shape), place = change[2] + 256U * change[3];
     if (change[1] == 0) {
@@ -55,11 +58,7 @@ static void open_changed(const uint8_t *bytes, size_t size, Arrays *arrays) {
     for (size_t at = 1; at + CHANGE_SIZE <= size; at += CHANGE_SIZE)
         apply(bytes + at, arrays);
     prudent_controller *controller = NULL;
-    prudent_status status =
-        controller_open(&fitted->task, arrays, false, 1, &controller, &test_error);
-
-    // A policy whose parameters have changed is searched for again, which can fail.
-    if (status == PRUDENT_FAILED || !accepted(status))
+    if (!accepted(controller_open(&fitted->task, arrays, false, 1, &controller, &test_error)))
         return;
     for (int step = 0; step < 2; step++) {
         double action = NAN;
