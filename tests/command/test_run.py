@@ -206,3 +206,34 @@ def test_a_real_log_gives_a_controller_that_answers(prudent):
     torque, _, status = answer.splitlines()[1].split(",")
     assert abs(float(torque)) <= 1.5
     assert status == "ok"
+
+
+FINISH_LINE = """
+state: [x, v]
+action: {u: {min: -1, max: 1}}
+dt: 0.1
+terminate: x > 1
+start: {x: {min: -1, max: 0.9}, v: {min: -0.5, max: 1}}
+plant: {steps: 60, next: {x: x + dt * v, v: 0.95 * v + dt * u}}
+data: {collect: 2000, hold: 10}
+model: {steps: 500}
+reward: -1
+evaluate: {episodes: 0}
+"""
+
+
+def test_a_planner_ends_an_episode_only_if_that_is_a_goal(prudent):
+    prudent.json("run", prudent.write("task.yaml", FINISH_LINE), "--out", "out")
+
+    def ends(**settings):
+        summary = prudent.json(
+            "evaluate", "out", start="{x: -0.5, v: 0}", evaluate__episodes=2, **settings
+        )
+        return summary["evaluation"]["terminated"]
+
+    assert ends(controller__termination_penalty=0) == 2
+    assert ends(reward="100 * (next_x > 1) - 1") == 2
+    assert ends(reward="100 * (next_x > 1) - 1", controller__guard="false") == 2
+    assert ends(reward="2 + next_x") == 0
+    assert ends(reward="next_x - 1") == 0
+    assert ends() == 0

@@ -1,5 +1,7 @@
 #include "control/planner/ranking.h"
 
+#include "control/planner/ending.h"
+
 static const double AUTO_BETA = 0.03, USUAL_OMEGA = 4;
 
 // In SDs of the return, for each range of the data that a plan is outside it: more than any gain.
@@ -11,6 +13,7 @@ Ranking ranking_allocate(const Rollouts *rollouts, size_t count, Arena *arena) {
         .value = ALLOCATE(arena, double, count),
         .score = ALLOCATE(arena, double, count),
         .violation = rollouts->violation,
+        .at_goal = ALLOCATE(arena, bool, count),
         .order = ALLOCATE(arena, size_t, count),
         .particle_returns = ALLOCATE(arena, double, rollouts->particles),
     };
@@ -18,12 +21,12 @@ Ranking ranking_allocate(const Rollouts *rollouts, size_t count, Arena *arena) {
 
 // Where rewards are negative, earning nothing would be a prize. So a lost decision costs twice the
 // worst reward seen.
-static double cost_of_ending(const Rollouts *rollouts, size_t count) {
-    double given = rollouts->task->controller.planner.termination_penalty, lowest = 0;
+static double usual_cost_of_ending(const Rollouts *rollouts, size_t count) {
+    double lowest = 0;
     for (size_t c = 0; c < count; c++)
         lowest =
             isfinite(rollouts->lowest_reward[c]) ? MIN(lowest, rollouts->lowest_reward[c]) : lowest;
-    return isnan(given) ? -2 * lowest : given;
+    return -2 * lowest;
 }
 
 // The mean over the worst `share` of the values, with the one on the boundary counted in part.
@@ -40,9 +43,14 @@ static double mean_of_worst(double *values, size_t count, double share) {
 
 // Returns their median.
 static double find_values(Ranking *ranking, const Rollouts *rollouts) {
-    double ending = cost_of_ending(rollouts, ranking->count), *returns = ranking->particle_returns;
+    double given = rollouts->task->controller.planner.termination_penalty;
+    double usual = usual_cost_of_ending(rollouts, ranking->count);
+    double goal = goal_return(rollouts, ranking->count, usual),
+           *returns = ranking->particle_returns;
     size_t particles = rollouts->particles, usable = 0;
     for (size_t c = 0; c < ranking->count; c++) {
+        ranking->at_goal[c] = reaches_goal(rollouts, c, goal);
+        double ending = !isnan(given) ? given : ranking->at_goal[c] ? 0 : usual;
         for (size_t p = 0, at = c; p < particles; p++, at += rollouts->stride)
             returns[p] = rollouts->returns[at] - ending * rollouts->lost[at];
         ranking->value[c] =
@@ -93,7 +101,8 @@ static void find_scores(Ranking *ranking, const Rollouts *rollouts, double media
             score = value - best;
         if (isnan(beta))
             score -= AUTO_BETA * (best - median) * log(MAX(1, omega / USUAL_OMEGA));
-        score -= scale * GUARD_WEIGHT * rollouts->excess[c];
+        bool lenient = ranking->at_goal[c] && rollouts->trail;
+        score -= scale * GUARD_WEIGHT * (lenient ? trail_excess(rollouts, c) : rollouts->excess[c]);
         bool usable = isfinite(score) && !isnan(rollouts->violation[c]);
         ranking->score[c] = usable ? score : NAN;
         ranking->usable += usable;

@@ -7,6 +7,7 @@ typedef struct {
     size_t count;
     double *value, *score; // a plan's return, and that less its penalties; NaN if it is unusable
     const double *violation;
+    bool *at_goal;       // see ending.h
     size_t *order;       // best first
     size_t usable;       // how many plans have a score
     double return_scale; // the largest SD of returns so far in this decision; 0 to begin one

@@ -1,5 +1,6 @@
 #include "control/planner/rollout.h"
 
+#include "control/planner/ending.h"
 #include "control/planner/rollout_work.h"
 #include "core/random.h"
 #include "data/observer.h"
@@ -165,15 +166,18 @@ VECTORISED static void earn(const Block *block) {
         double *restrict returns = all->returns + p * all->stride + block->first;
         double *restrict lost = all->lost + p * all->stride + block->first;
         double *restrict lowest = all->lowest_reward + block->first;
+        double *restrict highest = all->highest_reward + block->first;
         double *restrict alive = work->alive + p * width;
         const double *rewards = work->reward + p * width, *ended = work->ended + p * width;
 #pragma omp simd
         for (size_t c = 0; c < width; c++) {
-            double reward = rewards[c], was_alive = alive[c], least = lowest[c];
+            double reward = rewards[c], was_alive = alive[c], least = lowest[c], most = highest[c];
             reward = was_alive != 0 ? reward : 0;
             returns[c] += reward;
             lost[c] += 1 - was_alive;
             lowest[c] = MIN(reward, least);
+            reward = ended[c] != 0 ? 0 : reward;
+            highest[c] = MAX(reward, most);
             alive[c] = ended[c] != 0 ? 0 : was_alive;
         }
     }
@@ -215,6 +219,9 @@ VECTORISED static void measure_coverage(const Block *block, size_t t) {
     const double *coordinates = block->work->coordinates;
     double *excess = all->excess + block->first, *restrict pull = all->pull + block->first;
     size_t width = block->width;
+    double before_step[WIDEST_BLOCK], before_state[WIDEST_BLOCK];
+    if (all->trail)
+        memcpy(before_step, excess, width * sizeof *excess);
     if (all->guard) {
         if (t == 0)
             locate(block, 0, block->states, block->work->state, block->lanes);
@@ -222,8 +229,12 @@ VECTORISED static void measure_coverage(const Block *block, size_t t) {
         coverage_add_actions(all->coverage, coordinates, width, excess);
     }
     locate(block, 0, block->states, block->work->mean, width);
+    if (all->trail)
+        memcpy(before_state, excess, width * sizeof *excess);
     if (all->guard)
         coverage_add_states(all->coverage, coordinates, all->steered, width, excess);
+    if (all->trail)
+        trail_record(all, block->work, block->first, t, before_step, before_state);
     for (size_t s = 0; all->measures_pull && s < block->states; s++) {
         const Axis *axis = &all->coverage->axes[s];
         double centre = axis->mean, weight = 1 / square(axis->sd);
@@ -236,7 +247,8 @@ VECTORISED static void measure_coverage(const Block *block, size_t t) {
 static void begin(const Block *block) {
     const Rollouts *all = block->all;
     size_t bytes = block->width * sizeof(double);
-    double *const rows[] = {all->lowest_reward, all->omega, all->excess, all->pull};
+    double *const rows[] = {all->lowest_reward, all->highest_reward, all->omega, all->excess,
+                            all->pull};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         memset(rows[i] + block->first, 0, bytes);
     for (size_t p = 0; p < all->particles; p++) {

@@ -5,6 +5,8 @@
 #include "control/planner/risk.h"
 #include "control/planner/spread.h"
 
+enum { WIDEST_BLOCK = 2 * LANES };
+
 typedef struct {
     const Task *task;
     const Model *model;
@@ -38,12 +40,13 @@ typedef struct {
 
     // Results.
     double *returns, *lost; // [particles]: the sum of rewards, and the decisions after termination
-    double *lowest_reward;
+    double *lowest_reward, *highest_reward; // these count 0 too, and the second no step that ends
     double *omega;  // the mean of variance / normaliser over steps and states
     double *excess; // the mean distance outside the data, in ranges
     double *pull;   // the mean squared distance from the data's centre, in SDs
     double *violation;
     bool *broken;
+    double *trail;     // see ending.h; NULL unless the task has both the guard and `terminate`
     double *variances; // [horizon][states]; only if not NULL
     double *path;      // [horizon][states] numbers: the first plan's mean state; only if not NULL
 } Rollouts;

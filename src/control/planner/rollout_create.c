@@ -1,4 +1,5 @@
 // Resolves the settings of rollouts, and sizes their memory.
+#include "control/planner/ending.h"
 #include "control/planner/rollout.h"
 #include "control/planner/rollout_work.h"
 
@@ -18,7 +19,7 @@ static void resolve(const Fitted *fitted, size_t plans, Rollouts *rollouts) {
 
     // Kernels are fastest on two or three vectors of one member's particles.
     size_t width =
-        particles < 2 * members || settings->propagation == PROPAGATION_TS1 ? 2 * LANES : LANES;
+        particles < 2 * members || settings->propagation == PROPAGATION_TS1 ? WIDEST_BLOCK : LANES;
     width = MIN(width, round_up(plans, LANES));
     bool rounds = settings->precision == PRECISION_AUTO && fitted->model.predict_rounded;
     *rollouts = (Rollouts){
@@ -80,8 +81,12 @@ prudent_status rollouts_create(const Fitted *fitted, size_t plans, int threads, 
     rollouts->returns = ALLOCATE(arena, double, rollouts->particles *stride);
     rollouts->lost = ALLOCATE(arena, double, rollouts->particles *stride);
     rollouts->broken = ALLOCATE(arena, bool, stride);
-    double **rows[] = {&rollouts->steering, &rollouts->lowest_reward, &rollouts->omega,
-                       &rollouts->excess,   &rollouts->pull,          &rollouts->violation};
+    if (rollouts->guard && fitted->task.terminate.formula.count)
+        rollouts->trail =
+            ALLOCATE(arena, double, rollouts->horizon *(states + TRAIL_EXTRAS) * stride);
+    double **rows[] = {&rollouts->steering, &rollouts->lowest_reward, &rollouts->highest_reward,
+                       &rollouts->omega,    &rollouts->excess,        &rollouts->pull,
+                       &rollouts->violation};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         *rows[i] = ALLOCATE(arena, double, stride);
     TRY(arena_status(arena, error));

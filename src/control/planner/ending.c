@@ -1,0 +1,57 @@
+#include "control/planner/ending.h"
+
+#include "core/numeric.h"
+
+#include <string.h>
+
+double goal_return(const Rollouts *rollouts, size_t count, double prize) {
+    if (rollouts->task->controller.planner.termination_penalty == 0)
+        return -INFINITY;
+    double highest = 0;
+    for (size_t c = 0; c < count; c++)
+        highest = MAX(highest, rollouts->highest_reward[c]);
+    return MAX((double)rollouts->horizon * highest, prize);
+}
+
+bool reaches_goal(const Rollouts *rollouts, size_t plan, double least_return) {
+    for (size_t p = 0, at = plan; p < rollouts->particles; p++, at += rollouts->stride)
+        if (!(rollouts->lost[at] > 0 && rollouts->returns[at] > least_return))
+            return false;
+    return true;
+}
+
+static double *trail_row(const Rollouts *rollouts, size_t t, size_t row) {
+    return rollouts->trail +
+           (t * (rollouts->model->states + TRAIL_EXTRAS) + row) * rollouts->stride;
+}
+
+VECTORISED void trail_record(const Rollouts *rollouts, const RolloutWork *work, size_t first,
+                             size_t t, const double *before_step, const double *before_state) {
+    size_t states = rollouts->model->states, width = rollouts->width;
+    for (size_t s = 0; s < states; s++)
+        memcpy(trail_row(rollouts, t, s) + first, work->mean + s * width, width * sizeof(double));
+    double *restrict of_action = trail_row(rollouts, t, states + TRAIL_ACTION) + first;
+    double *restrict of_state = trail_row(rollouts, t, states + TRAIL_STATE) + first;
+    double going[WIDEST_BLOCK] = {0}, share = 1 / (double)rollouts->particles;
+    for (size_t p = 0; p < rollouts->particles; p++)
+        for (size_t c = 0; c < width; c++)
+            going[c] += share * work->alive[p * width + c];
+    for (size_t c = 0; c < width; c++) {
+        of_action[c] = going[c] * (before_state[c] - before_step[c]);
+        of_state[c] = going[c] * (rollouts->excess[first + c] - before_state[c]);
+    }
+}
+
+double trail_excess(const Rollouts *rollouts, size_t plan) {
+    size_t states = rollouts->model->states;
+    double sum = 0, state[MAX_STATES];
+    for (size_t t = 0; t < rollouts->horizon; t++) {
+        double of_state = trail_row(rollouts, t, states + TRAIL_STATE)[plan];
+        for (size_t s = 0; s < states; s++)
+            state[s] = trail_row(rollouts, t, s)[plan];
+        sum += trail_row(rollouts, t, states + TRAIL_ACTION)[plan];
+        if (of_state != 0 && !coverage_contains(rollouts->coverage, state))
+            sum += of_state;
+    }
+    return sum / (double)rollouts->horizon;
+}
