@@ -67,9 +67,11 @@ static double log_or(double value, double otherwise) {
     return value > 1e-4 && value < 1e4 ? log(value) : otherwise;
 }
 
+// An earlier fit of another kind or shape is of no use.
 static prudent_status start_from_previous(Fitter *self) {
     Gp last;
-    TRY(gp_read(self->input->task, self->input->previous, &self->arena, &last, self->error));
+    if (gp_read(self->input->task, self->input->previous, &self->arena, &last, NULL))
+        return arena_status(&self->arena, self->error);
     const Scaling *scaling = &self->scaling;
     for (size_t s = 0; s < scaling->states; s++) {
         double *numbers = matrix_row(self->training.hyper, s), sd = scaling->change_sd[s];
@@ -159,7 +161,7 @@ static prudent_status fit(Fitter *self) {
         .inducing = matrix_allocate(&self->arena, inputs, MIN(inducing, rows)),
     };
     TRY(gather_rows(self));
-    if (self->input->previous && arrays_find(self->input->previous, "model/centres"))
+    if (self->input->previous)
         TRY(start_from_previous(self));
     TRY(gp_train(&self->training, self->input->options, self->error));
     TRY(assess_without_held_out(self));
