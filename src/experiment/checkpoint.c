@@ -54,8 +54,7 @@ prudent_status checkpoint_open(Task *task, const prudent_controller *previous,
 
     Task stored = {0};
     const Array *counts = NULL;
-    prudent_status status =
-        stored_read(task->checkpoint, NULL, &stored, &checkpoint->arrays, error);
+    prudent_status status = stored_read(task->checkpoint, &stored, &checkpoint->arrays, error);
     double dt = stored.dt;
     task_release(&stored);
     if (!status)

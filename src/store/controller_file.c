@@ -1,8 +1,11 @@
 #include "store/controller_file.h"
 
+#include "core/digest.h"
 #include "core/file.h"
+#include "core/text.h"
 #include "store/checksum.h"
 #include "store/npz.h"
+#include "task/fingerprint.h"
 #include "task/settings.h"
 
 #include <string.h>
@@ -96,8 +99,7 @@ static prudent_status read_arrays(const char *path, Arrays *arrays, prudent_erro
     return PRUDENT_OK;
 }
 
-static prudent_status read_task(Arrays *arrays, const char *const *overrides, Task *task,
-                                prudent_error *error) {
+static prudent_status read_task(Arrays *arrays, Task *task, prudent_error *error) {
     const Array *text = NULL;
     TRY(arrays_get(arrays, "task", ARRAY_BYTE, SHAPE(ANY_SIZE), &text, error));
     char *yaml = ALLOCATE(&arrays->arena, char, text->shape.size[0] + 1);
@@ -108,25 +110,40 @@ static prudent_status read_task(Arrays *arrays, const char *const *overrides, Ta
     // These two are written afresh whenever the controller is saved.
     arrays_remove(arrays, "task");
     arrays_remove(arrays, "format_version");
-    return task_read(&(TaskSource){yaml, name, ".", overrides}, task, error);
+    return task_read(&(TaskSource){yaml, name, ".", NULL}, task, error);
 }
 
-prudent_status stored_read(const char *path, const char *const *overrides, Task *task,
-                           Arrays *arrays, prudent_error *error) {
+prudent_status stored_read(const char *path, Task *task, Arrays *arrays, prudent_error *error) {
     TRY(read_arrays(path, arrays, error));
-    return read_task(arrays, overrides, task, error);
+    return read_task(arrays, task, error);
 }
 
-// Whether an override changes what the controller was built from.
-static bool needs_rebuilding(const char *const *overrides) {
-    static const char *const KEYS[] = {"controller", "reward", "terminate", "hazards", "action"};
-    static const char DEADLINE[] = "controller.deadline=";
-    for (; overrides && *overrides; overrides++)
-        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-            if (strncmp(*overrides, KEYS[i], strlen(KEYS[i])) == 0 &&
-                strncmp(*overrides, DEADLINE, strlen(DEADLINE)) != 0)
-                return true;
-    return false;
+// Whether `varied` differs in what a controller is built from. Giving a callback again does not.
+static prudent_status needs_rebuilding(const Task *stored, const Task *varied, bool *rebuild,
+                                       prudent_error *error) {
+    Task mixed = *stored;
+    mixed.action = varied->action;
+    mixed.reward = varied->reward;
+    mixed.terminate = varied->terminate;
+    mixed.hazards = varied->hazards;
+    mixed.controller = varied->controller;
+    mixed.controller.deadline = stored->controller.deadline;
+    uint64_t before = EMPTY_DIGEST, after = EMPTY_DIGEST;
+    TRY(digest_task(stored, &before, error));
+    TRY(digest_task(&mixed, &after, error));
+    *rebuild = before != after;
+    return PRUDENT_OK;
+}
+
+// Replaces the task, which is to be released whatever the result.
+static prudent_status adjust(Task *task, const char *const *overrides, bool *rebuild,
+                             prudent_error *error) {
+    Task stored = *task;
+    prudent_status status = task_vary(&stored, overrides, task, error);
+    if (!status)
+        status = needs_rebuilding(&stored, task, rebuild, error);
+    task_release(&stored);
+    return status;
 }
 
 prudent_status prudent_controller_load(const char *path, const prudent_load_options *options,
@@ -136,11 +153,13 @@ prudent_status prudent_controller_load(const char *path, const prudent_load_opti
     TRY(settings_check_adjustable(given.overrides, error));
     Arrays arrays = {0};
     Task task = {0};
-    prudent_status status = stored_read(path, given.overrides, &task, &arrays, error);
+    bool rebuild = false;
+    prudent_status status = stored_read(path, &task, &arrays, error);
+    if (!status && text_list_length(given.overrides))
+        status = adjust(&task, given.overrides, &rebuild, error);
     task.callbacks = given.callbacks;
     if (!status)
-        status = controller_open(&task, &arrays, needs_rebuilding(given.overrides), given.threads,
-                                 controller, error);
+        status = controller_open(&task, &arrays, rebuild, given.threads, controller, error);
     task_release(&task);
     arena_free(&arrays.arena);
     return status;

@@ -13,5 +13,4 @@ prudent_status controller_bytes(const prudent_controller *controller, Buffer *by
 // A task and any arrays, in the same format. Release both that are read, whatever the result.
 prudent_status stored_write(const char *path, const Task *task, const Arrays *arrays,
                             prudent_error *error);
-prudent_status stored_read(const char *path, const char *const *overrides, Task *task,
-                           Arrays *arrays, prudent_error *error);
+prudent_status stored_read(const char *path, Task *task, Arrays *arrays, prudent_error *error);

@@ -35,7 +35,7 @@ static prudent_status fit_and_lend(const FitInput *input, const char *path, Arra
 static prudent_status borrow(const FitInput *input, const char *path, Task *lender, Arrays *arrays,
                              prudent_error *error) {
     Arrays stored = {0};
-    prudent_status status = stored_read(path, NULL, lender, &stored, error);
+    prudent_status status = stored_read(path, lender, &stored, error);
     if (!status) {
         input->task->model = lender->model;
         status = arrays_copy(arrays, &stored, "model/", error);

@@ -81,6 +81,25 @@ def test_learning_resumes_from_a_controller_and_each_new_log(prudent, task):
     assert "nowhere" in prudent.refuses("run", task, "--resume", "nowhere")
 
 
+def test_a_gp_resumes_with_a_longer_history(prudent, task):
+    settings = {"learn": "null", "data__collect": 60, "evaluate__episodes": 0}
+    settings |= {"model": "{kind: gp, epochs: 5}", "controller": "{horizon: 3}"}
+    prudent.json("run", task, "--out", "a", **settings)
+    prudent.json("run", task, "--out", "b", "--resume", "a", data__history=1, **settings)
+    before, after = (np.load(prudent.folder / name / NPZ)["model/centres"] for name in "ab")
+    assert (len(before), len(after)) == (3, 6)
+
+
+def test_a_policy_is_searched_for_again_only_if_a_setting_changes(prudent, task):
+    policy = "{kind: policy, epochs: 10, restarts: 0}"
+    prudent.json("run", task, "--out", "out", learn="null", data__collect=60, controller=policy)
+    stored, same, changed = (
+        prudent("act", "out", *flags, stdin="x,v\n0.2,0\n").stdout
+        for flags in [[], ["--set=controller.epochs=10"], ["--set=controller.epochs=30"]]
+    )
+    assert stored == same != changed
+
+
 def test_an_action_that_the_log_never_moved_is_held_where_it_was(prudent, task):
     prudent.json("collect", task, "--out", "log.csv", action__fan="{min: 3, max: 3}")
     settings = {"learn": "null", "data__files": "log.csv", "action__fan": "{min: 0, max: 9}"}
