@@ -122,6 +122,12 @@ static bool continues(const Converter *converter, size_t row) {
 
 static prudent_status convert_whole_rows(Converter *converter) {
     const Task *task = converter->task;
+    for (size_t i = 0; i < task->data.keep_columns.count; i++)
+        if (converter->from_next_row[i])
+            return FAIL_AT(converter->error, task->data.keep.source.place,
+                           "data.keep reads '%s', but each row of the log is a whole transition; "
+                           "name the column that holds it in data.columns",
+                           task->data.keep_columns.items[i].text);
     size_t states = task->state.count;
     double *slots = converter->slots, *next = slots + next_slot(task);
     const Table *table = &converter->table;

@@ -152,3 +152,13 @@ def test_an_excitation_stays_in_bounds_and_moves_each_action_on_its_own(prudent)
     assert abs(np.corrcoef(a, b)[0, 1]) < 0.3
     holds = np.diff(np.flatnonzero(np.diff(a)))
     assert holds.min() == 1 and 30 < holds.max() <= 50
+
+
+def test_keep_does_not_guess_the_next_row_in_a_log_of_whole_transitions(prudent):
+    rows = (f"{i % 7},{i % 3 - 1},{i % 5},20,0,{int(i % 4 == 0)}" for i in range(40))
+    prudent.write("first.csv", "\n".join(["x,u,next_x,room,fault,next_fault", *rows, ""]))
+    task = prudent.write("task.yaml", TASK)
+    assert "data.columns" in prudent.refuses("run", task, "--set=data.keep=not next_fault")
+    flags = ["--set=data.keep=not next_fault", "--set=data.columns.next_fault=next_fault"]
+    summary = json.loads(prudent("run", task, *flags, "--json", status=None).stdout)
+    assert summary["data"]["left_out"]["keep"] == 10
