@@ -36,8 +36,11 @@ prudent_status illustrate(const Fitted *fitted, const Transitions *training,
     prudent_status status =
         training ? transitions_view(&fitted->task, training, &storage[0], &seen, error)
                  : fitted_data(fitted, &storage[0], error);
+    // The plant has `delay`, whatever the logs had.
+    Task source = fitted->task;
+    source.data.delay = other == checked ? source.data.delay : NAN;
     if (!status && other)
-        status = transitions_view(&fitted->task, other, &storage[1], &fresh, error);
+        status = transitions_view(&source, other, &storage[1], &fresh, error);
     if (!status)
         add_figures(fitted, seen, fresh, training != NULL, result);
     transitions_free(&storage[0]);
