@@ -1,5 +1,6 @@
 #include "data/table.h"
 
+#include "core/digest.h"
 #include "core/numeric.h"
 #include "core/text.h"
 #include "data/cells.h"
@@ -38,10 +39,7 @@ static Heading heading_of(const Layout *layout, size_t field) {
 
 // Episodes may have any names; only a change matters.
 static double hash_of(const char *text) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
-    return (double)(hash >> 11);
+    return (double)(digest_text(EMPTY_DIGEST, text) >> 11);
 }
 
 static prudent_status note_mark(Reader *reader, Cell cell) {
