@@ -59,6 +59,9 @@ foreach(set ${kernel_sets})
   add_library(${set} OBJECT ${simd_sources})
   target_compile_options(${set} PRIVATE ${${set}_flags}
                          $<$<BOOL:${PRUDENT_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
+  # Tracking each variable of an unrolled tile would double a sanitized kernel's time.
+  target_compile_options(${set} PRIVATE
+                         "$<$<BOOL:${PRUDENT_SANITIZE}>:-g1;-fno-sanitize-address-use-after-scope>")
   target_link_libraries(${set} PRIVATE internal)
   list(APPEND objects $<TARGET_OBJECTS:${set}>)
 endforeach()

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import PRUDENT
-from timing import features, growth, peers, rates, reading
+from timing import features, fronts, growth, peers, rates, reading
 from timing.session import Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
@@ -35,6 +35,7 @@ def main() -> None:
     parser.add_argument("--jax", metavar="PYTHON")
     parser.add_argument("--torch", metavar="PYTHON")
     parser.add_argument("--sizes", nargs="+", choices=features.SIZES, default=features.SIZES)
+    parser.add_argument("--fronts", nargs="+", choices=fronts.FRONTS, default=fronts.FRONTS)
     parser.add_argument("--rows", type=int, default=10_000_000, help="of the longest log")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
@@ -45,7 +46,8 @@ def main() -> None:
     for name in given.parts or PARTS:
         print(f"\n## {name}\n")
         with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](Session(Path(folder), given.jax, given.torch, given.sizes, given.rows))
+            chosen = given.jax, given.torch, given.sizes, given.fronts, given.rows
+            PARTS[name](Session(Path(folder), *chosen))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A plant of any size: a ring of damped cells, each bent by its neighbour and driven by an action."""
+"""A plant of any size: a ring of damped cells, each driven by its neighbour and an action."""
 
 import json
 import subprocess

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import Settings, print_header, print_row
 
 from timing.chain import write_chain
-from timing.fronts import Front, all_fronts
+from timing.fronts import Front, open_fronts
 from timing.session import Session
 
 
@@ -81,19 +81,19 @@ def jobs(folder: Path, size: Size) -> Iterator[tuple[str, Job]]:
         yield f"Export: {name}", methodcaller("export", files[name], folder / "c", COPY)
     for name, file in files.items():
         yield f"Act: {name}", methodcaller("act", file, chain.states, {})
-    for mode, settings in MODES.items():
+    for mode, changes in MODES.items():
         yield (
             f"Plan: {mode}",
-            methodcaller("act", files["ensemble planner"], chain.states, settings),
+            methodcaller("act", files["ensemble planner"], chain.states, changes),
         )
 
 
 def everything(session: Session) -> None:
-    fronts = all_fronts()
+    fronts = open_fronts(session.fronts)
     for name in session.sizes:
         size = SIZES[name]
         print(f"{name}: {size.states} states, {size.actions} actions, {size.rows} rows\n")
-        print_header("ms", *(front.name for front in fronts))
+        print_header("ms", *fronts)
         for feature, job in jobs(session.folder, size):
-            print_row([feature, *(1e3 * job(front) for front in fronts)])
+            print_row([feature, *(1e3 * job(front) for front in fronts.values())])
         print()

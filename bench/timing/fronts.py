@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,8 +24,6 @@ KEEP_NOTHING: Settings = {"data.keep": 0}
 
 
 class Front(Protocol):
-    name: str
-
     def read(self, task: Path) -> float: ...
     def run(self, task: Path, out: Path, settings: Settings) -> float: ...
     def load(self, controller: Path) -> float: ...
@@ -48,8 +46,6 @@ def finish(line: list[str], *statuses: int) -> str:
 
 
 class C:
-    name = "C"
-
     def call(self, *words: object, settings: Settings | None = None, status: int = 0) -> float:
         overrides = [f"{key}={value}" for key, value in (settings or {}).items()]
         line = [str(word) for word in (PROGRAMS / "time_calls", *words, *overrides)]
@@ -78,8 +74,6 @@ class C:
 
 class Command:
     """All but an action include starting the process."""
-
-    name = "command"
 
     def call(self, *words: object, settings: Settings | None = None, status: int = 0) -> float:
         return timed(lambda: finish(command(*words, settings=settings), status, REJECTED))
@@ -118,8 +112,6 @@ class Command:
 
 
 class Python:
-    name = "Python"
-
     def __init__(self) -> None:
         sys.path.append(str(PRUDENT.parent / "python"))
         self.prudent: Any = importlib.import_module("prudent")
@@ -156,9 +148,14 @@ class Python:
         return timed(lambda: self.prudent.export(load(), out, replace=True))
 
 
-def all_fronts() -> list[Front]:
-    try:
-        return [C(), Command(), Python()]
-    except ImportError as lack:
-        print(f"Python is skipped: {lack}.\n")
-        return [C(), Command()]
+FRONTS: dict[str, Callable[[], Front]] = {"C": C, "command": Command, "Python": Python}
+
+
+def open_fronts(names: Iterable[str]) -> dict[str, Front]:
+    fronts = {}
+    for name in names:
+        try:
+            fronts[name] = FRONTS[name]()
+        except ImportError as lack:
+            print(f"{name} is skipped: {lack}.\n")
+    return fronts

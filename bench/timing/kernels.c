@@ -91,7 +91,7 @@ static bool time_layer(size_t width, size_t lanes, Activation activation, bool w
         {weights, steps},
         ALLOCATE(&arena, float, cells + rounded_scratch(width, lanes)),
     };
-    bool allocated = !arena.exhausted;
+    bool allocated = !arena.exhausted && work.input.values;
     if (allocated) {
         double operations = 2.0 * (double)(width * width * lanes);
         rounding_fill(&layer, work.adam.parameters, weights, steps);

@@ -17,6 +17,7 @@ class Session:
     jax: str | None
     torch: str | None
     sizes: Sequence[str]
+    fronts: Sequence[str]
     rows: int
 
 

@@ -70,7 +70,7 @@ typedef struct {
 
 // The 32-bit words that a rounded layer works in.
 static inline size_t rounded_scratch(size_t inputs, size_t lanes) {
-    return (inputs + 1) / 2 * (lanes + 2 * PANEL + 2) + lanes;
+    return (inputs + 1) / 2 * (lanes + 2UL * PANEL + 2) + lanes;
 }
 
 // With g the gradient + decay * parameter:  m += (1 - 0.9)(g - m),  v += (1 - 0.999)(g^2 - v),

@@ -23,4 +23,4 @@ void KERNEL(loss_gradient)(const LossRow *row, size_t lanes);
 void KERNEL(multiply)(const Product *product);
 void KERNEL(dot_rows)(const Product *product);
 void KERNEL(bumps)(Matrix heights, Matrix centres, Matrix points, const double *precision);
-void KERNEL(pair_sums)(const PairSums *given);
+void KERNEL(pair_sums)(const PairSums *pairs);
