@@ -61,10 +61,12 @@ prudent_status checkpoint_open(Task *task, const prudent_controller *previous,
         status = arrays_get(&checkpoint->arrays, "learning/counts", ARRAY_INTEGER, SHAPE(COUNTS),
                             &counts, error);
     if (!status && ((const uint64_t *)counts->data)[FINGERPRINT] != checkpoint->fingerprint)
-        status =
-            FAIL_AT(error, (Place){.file = task->checkpoint},
-                    "it holds the episodes of an interrupted run with other settings; go on from "
-                    "it with --resume and another --out, or replace it with --force");
+        status = FAIL_AT(error, (Place){.file = task->checkpoint},
+                         "it holds the episodes of an interrupted run with other settings; %s, or "
+                         "replace it with --force",
+                         ((const uint64_t *)counts->data)[EPISODE]
+                             ? "go on from it with --resume and another --out"
+                             : "it has no controller yet, so go on with the same settings");
     if (status)
         return status == PRUDENT_BAD_INPUT && task->replaces_checkpoint ? PRUDENT_OK : status;
     task->dt = dt;

@@ -81,6 +81,13 @@ def test_learning_resumes_from_a_controller_and_each_new_log(prudent, task):
     assert "nowhere" in prudent.refuses("run", task, "--resume", "nowhere")
 
 
+def test_resuming_is_not_advised_before_there_is_a_controller(prudent, task):
+    words = ["run", task, "--out=out", "--set=controller={kind: planner}"]
+    assert "a model needs at least" in prudent.refuses(*words, "--set=data.history=15")
+    message = prudent.refuses(*words)
+    assert "no controller yet" in message and "--resume" not in message
+
+
 def test_a_gp_resumes_with_a_longer_history(prudent, task):
     settings = {"learn": "null", "data__collect": 60, "evaluate__episodes": 0}
     settings |= {"model": "{kind: gp, epochs: 5}", "controller": "{horizon: 3}"}
