@@ -129,11 +129,10 @@ void member_begin(const Training *training, Member *member) {
 }
 
 static float rate_at(const Training *training, const Phase *phase, size_t step) {
-    double rate = training->learning_rate * phase->rate_share, count = (double)step + 1;
+    double rate = training->learning_rate * phase->rate_share;
     if (training->early_stopping)
         rate *= 0.01 + 0.99 * (1 + cos(M_PI * (double)step / (double)phase->steps)) / 2;
-    return (float)(rate * sqrt(1 - pow(1 - ADAM_SQUARE_RATE, count)) /
-                   (1 - pow(1 - ADAM_MEAN_RATE, count)));
+    return adam_rate(rate, step);
 }
 
 // With `epochs`, a pass ends in a short batch. Otherwise its last few examples are skipped, since

@@ -170,6 +170,12 @@ void network_backward(const Network *network, const float *parameters, bool to_i
     add_to(batch->deltas[0], batch->scratch, network->shortcut.inputs * batch->lanes);
 }
 
+float adam_rate(double rate, size_t step) {
+    double count = (double)step + 1;
+    return (float)(rate * sqrt(1 - pow(1 - ADAM_SQUARE_RATE, count)) /
+                   (1 - pow(1 - ADAM_MEAN_RATE, count)));
+}
+
 // The shortcut does not decay, so that decay draws the network toward a linear model.
 void network_update(const Network *network, const Adam *adam, Batch *batch) {
     size_t lanes = batch->lanes, means = network->shortcut.outputs;

@@ -62,5 +62,7 @@ void network_loss(const Network *network, bool balanced, size_t count, Batch *ba
 // Fills in `deltas` from the last; the input's only if asked.
 void network_backward(const Network *network, const float *parameters, bool to_input, Batch *batch);
 
+// The rate for an Adam at `step`, from 0, with its correction for bias.
+float adam_rate(double rate, size_t step);
 // One Adam step, from `values` and `deltas`.
 void network_update(const Network *network, const Adam *adam, Batch *batch);

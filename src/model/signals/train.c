@@ -135,8 +135,7 @@ static void take_step(Trainer *self, size_t step) {
     const Network *network = &self->head.network;
     Batch *batch = &self->batch;
     double rate = RATE * (0.003 + (1 + cos(M_PI * (double)step / STEPS)) / 2);
-    self->adam.rate = (float)(rate * sqrt(1 - pow(1 - ADAM_SQUARE_RATE, (double)step + 1)) /
-                              (1 - pow(1 - ADAM_MEAN_RATE, (double)step + 1)));
+    self->adam.rate = adam_rate(rate, step);
     draw_batch(self);
     network_forward(network, self->adam.parameters, batch);
     for (size_t i = 0; i < BATCH; i++) {
