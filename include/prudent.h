@@ -216,7 +216,7 @@ PRUDENT_API const char *prudent_outcome_name(prudent_outcome outcome);
 typedef struct prudent_load_options {
     int threads;                  /**< 0 uses every core that the process may run on. */
     const char *const *overrides; /**< As for tasks; keys that need a new fit are refused. */
-    prudent_callbacks callbacks;  /**< Needed if the controller was made with a reward callback. */
+    prudent_callbacks callbacks;  /**< Give again any `reward` or `condition` it was made with. */
 } prudent_load_options;
 
 /** Opens a controller.npz. */
@@ -322,7 +322,8 @@ PRUDENT_API prudent_status prudent_run(const prudent_task *task, const prudent_o
                                        prudent_result **result, prudent_error *error);
 
 /** As prudent_run, but goes on from `previous`, unless that is NULL: from its model and policy, and
- *  with its data as well as the task's logs. A transition that is in both counts once. */
+ *  with the transitions that it holds (up to 20,000) as well as the task's logs. One that is in
+ *  both counts once. */
 PRUDENT_API prudent_status prudent_resume(const prudent_task *task,
                                           const prudent_controller *previous,
                                           const prudent_options *options, prudent_result **result,
@@ -395,12 +396,12 @@ PRUDENT_API const char *prudent_result_json(const prudent_result *result);
 PRUDENT_API const char *prudent_result_text(const prudent_result *result);
 
 /** The report, as one HTML page that needs no network. Release it with prudent_text_free. The
- *  results of prudent_collect and prudent_excite have none. */
+ *  results of prudent_collect, prudent_excite and prudent_export have none. */
 PRUDENT_API prudent_status prudent_result_html(const prudent_result *result, char **html,
                                                prudent_error *error);
 
 /** The log, the episodes or a sweep's runs, as CSV. Only a header if the task has no plant; NULL
- * for a check. */
+ *  for a check or an export. */
 PRUDENT_API const char *prudent_result_csv(const prudent_result *result);
 
 /** Fails if results could not be saved in `folder`, or, without `replace`, if it holds earlier
