@@ -25,14 +25,15 @@ static double ensemble_bytes(const Task *task) {
         weights += before * (double)settings->hidden.items[l];
         before = (double)settings->hidden.items[l];
     }
-    return (double)settings->members * sizeof(float)  * 4 * weights;
+    return (double)settings->members * sizeof(float) * 4 * weights;
 }
 
 prudent_status needs_check_fit(const Task *task, prudent_error *error) {
     TRY(check(task, "data.collect", "the transitions of data.collect",
               (double)task->data.collect * (double)extra_slot(task) * sizeof(double), error));
     return task->model.kind == MODEL_ENSEMBLE
-               ? check(task, "model.hidden", "model.members networks of model.hidden", ensemble_bytes(task), error)
+               ? check(task, "model.hidden", "model.members networks of model.hidden",
+                       ensemble_bytes(task), error)
                : PRUDENT_OK;
 }
 
@@ -41,9 +42,11 @@ prudent_status needs_check_control(const Task *task, prudent_error *error) {
     double horizon = (double)MAX(1, settings->horizon), states = (double)task->state.count;
     double row = (double)(next_slot(task) + history_size(task)) * sizeof(double);
     if (settings->kind == CONTROLLER_PLANNER)
-        TRY(check(task, "controller.population", "controller.population plans, with their horizon and particles,",
+        TRY(check(task, "controller.population",
+                  "controller.population plans, with their horizon and particles,",
                   (double)settings->planner.population *
-                      (horizon * row + 2 * sizeof(double) * (double)settings->planner.particles), error));
+                      (horizon * row + 2 * sizeof(double) * (double)settings->planner.particles),
+                  error));
     else if (task->model.kind == MODEL_ENSEMBLE)
         TRY(check(task, "controller.particles", "controller.particles rollouts over the horizon",
                   (double)settings->policy.particles * horizon * row, error));
@@ -54,5 +57,7 @@ prudent_status needs_check_control(const Task *task, prudent_error *error) {
     // An episode that can end early may be a single row of text.
     bool whole = task_has_plant(task) && !task->terminate.source.text && !task->callbacks.step;
     return check(task, "evaluate.episodes", "the log of evaluate.episodes episodes of plant.steps",
-                 (double)task->evaluate.episodes * (whole ? (double)task_decisions(task) : 1) * (12 + 2 * (double)next_slot(task)), error);
+                 (double)task->evaluate.episodes * (whole ? (double)task_decisions(task) : 1) *
+                     (12 + 2 * (double)next_slot(task)),
+                 error);
 }

@@ -21,9 +21,9 @@ typedef struct {
 
 // If the file is there, it restores the data, the progress, `dt` and the summary's "data". Free the
 // checkpoint's arrays whatever the result.
-prudent_status checkpoint_open(Task *task, const prudent_controller *previous, Checkpoint *checkpoint,
-                               Transitions *data, Progress *progress, prudent_result *result,
-                               prudent_error *error);
+prudent_status checkpoint_open(Task *task, const prudent_controller *previous,
+                               Checkpoint *checkpoint, Transitions *data, Progress *progress,
+                               prudent_result *result, prudent_error *error);
 
 // `last` is the controller that ran the last episode, or NULL. With no file named, it does nothing.
 prudent_status checkpoint_save(const Task *task, const Checkpoint *checkpoint, const Fitted *last,

@@ -12,7 +12,8 @@ int64_t arrays_checksum(const Array *first) {
     for (const Array *array = first; array; array = array->next) {
         uLong crc = crc32_z(0, (const Bytef *)array->name, strlen(array->name));
         for (size_t axis = 0; axis < array->shape.rank; axis++)
-            crc = crc32_z(crc, (const Bytef *)&(uint64_t){array->shape.size[axis]}, sizeof(uint64_t));
+            crc =
+                crc32_z(crc, (const Bytef *)&(uint64_t){array->shape.size[axis]}, sizeof(uint64_t));
         size_t size = array_bytes(array->type, array->shape);
         sum += (int64_t)(size ? crc32_z(crc, array->data, size) : crc);
     }

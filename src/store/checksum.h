@@ -1,5 +1,5 @@
-// Two checks that a stored file is as prudent wrote it. A zip file's own checksums cover neither its
-// headers nor an array that another program has changed and saved again.
+// Two checks that a stored file is as prudent wrote it. A zip file's own checksums cover neither
+// its headers nor an array that another program has changed and saved again.
 #pragma once
 
 #include "core/arrays.h"
