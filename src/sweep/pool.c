@@ -79,9 +79,16 @@ static prudent_status work(Pool *pool, bool replace, Arena *arena, prudent_error
     pool->runs = ALLOCATE(arena, size_t, runs);
     TRY(arena_status(arena, error));
     TRY(prudent_sweep_pending(pool->sweep, replace, pending, error));
-    for (size_t i = 0; i < runs; i++)
-        if (pending[i])
-            pool->runs[pool->count++] = i;
+
+    // With a seed for each thread hardly any run waits, in any order. The grid's own then mixes
+    // long runs with those that borrow, which makes the time left easier to tell.
+    size_t seeds = pool->sweep->seeds;
+    bool in_grid_order = seeds >= (size_t)pool->options->threads;
+    for (size_t i = 0; i < runs; i++) {
+        size_t run = in_grid_order ? pool->sweep->points[i / seeds].place * seeds + i % seeds : i;
+        if (pending[run])
+            pool->runs[pool->count++] = run;
+    }
 
     // Callbacks share their user's data, so their runs take turns.
     bool alone = task_has_callbacks(&pool->sweep->points->base);

@@ -144,7 +144,7 @@ static void find_sharing(Sweep *sweep, size_t *ranks) {
     for (size_t rank = 0, placed = 0; rank < PART_COUNT; rank++)
         for (size_t i = 0; i < sweep->point_count; i++)
             if (ranks[i] == rank)
-                sweep->order[placed++] = i;
+                sweep->order[sweep->points[i].place = placed++] = i;
 }
 
 prudent_status sweep_prepare(Sweep *sweep, prudent_error *error) {

@@ -19,6 +19,7 @@ typedef struct {
     const char *name; // safe in a path
     uint64_t digests[PART_COUNT];
     bool shares[PART_COUNT]; // with another setting
+    size_t place;            // in the sweep's order
 } Point;
 
 struct prudent_sweep {
