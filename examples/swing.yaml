@@ -17,4 +17,4 @@ start:
   theta: {min: -pi, max: pi}
   omega: {min: -1, max: 1}
 
-controller: {deadline: 0.005}
+controller: {deadline: 0.005, horizon: 40}

@@ -116,6 +116,19 @@ TEST(with_no_time_the_last_plan_answers_and_then_the_fallback) {
     prudent_controller_free(controller);
 }
 
+TEST(a_deadline_that_barely_holds_one_block_is_used) {
+    Ticker ticker = {.tick = 1};
+    prudent_controller *controller = with_deadline(HORIZON + 8, SEARCHES[0], &ticker);
+    for (int t = 0; t < 10; t++) {
+        ticker.now = 0;
+        prudent_decision decision =
+            prudent_controller_act(controller, (double[]){0, 0}, &(double){0});
+        assert_true(t == 0 || decision.outcome == PRUDENT_OUTCOME_OK);
+        assert_below(ticker.now, HORIZON + 8 + 1);
+    }
+    prudent_controller_free(controller);
+}
+
 TEST(the_search_grows_back_after_a_slow_spell) {
     Ticker ticker = {.tick = 1};
     prudent_controller *controller = with_deadline(1e3, SEARCHES[0], &ticker);
@@ -138,6 +151,7 @@ int main(void) {
         cmocka_unit_test(any_deadline_is_kept_and_mostly_used),
         cmocka_unit_test(a_pause_inside_any_iteration_leaves_the_best_plan_so_far),
         cmocka_unit_test(with_no_time_the_last_plan_answers_and_then_the_fallback),
+        cmocka_unit_test(a_deadline_that_barely_holds_one_block_is_used),
         cmocka_unit_test(the_search_grows_back_after_a_slow_spell),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

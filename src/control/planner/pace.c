@@ -37,3 +37,8 @@ void pace_measure(Pace *pace, size_t blocks, double rolling, double ranking) {
     follow(&pace->rolling, rolling / (double)blocks);
     follow(&pace->ranking, ranking / (double)blocks);
 }
+
+// With nothing measured yet, the next try is one block with all of the time.
+void pace_miss(Pace *pace, const Deadline *deadline) {
+    pace->rolling = pace->rolling > 0 ? pace->rolling : deadline->seconds;
+}

@@ -20,3 +20,6 @@ SearchSize pace_size(const Pace *pace, SearchSize most, size_t spare_blocks, Dea
 
 // Takes in the seconds that the two parts of an iteration took.
 void pace_measure(Pace *pace, size_t blocks, double rolling, double ranking);
+
+// Takes in a decision in which not one block was done.
+void pace_miss(Pace *pace, const Deadline *deadline);

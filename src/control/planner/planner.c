@@ -217,8 +217,11 @@ static bool search(Planner *planner, Outlook *best) {
     uint64_t key = random_key(planner->seed, RANDOM_DECISION, planner->decisions++);
     for (size_t iteration = 0; iteration < size.iterations; iteration++) {
         rollouts->key = random_key(key, RANDOM_ITERATION, iteration);
-        if (!iterate(planner, size.blocks, best))
-            return iteration > 0;
+        if (iterate(planner, size.blocks, best))
+            continue;
+        if (iteration == 0)
+            pace_miss(&planner->pace, rollouts->deadline);
+        return iteration > 0;
     }
     return true;
 }
