@@ -35,11 +35,25 @@ Tally comparison_mean(const Comparison *comparison, Driver driver) {
 // What is compared: the return, decisions outside the data, or from here on, a hazard.
 enum { RETURN, OUTSIDE, FIRST_HAZARD };
 
-static double cost_of_ending(const Comparison *comparison) {
-    const ControllerSettings *settings = &comparison->task->controller;
+static double cost_of_ending(const Task *task, double lowest_reward) {
+    const ControllerSettings *settings = &task->controller;
     double given = settings->kind == CONTROLLER_PLANNER ? settings->planner.termination_penalty
                                                         : settings->policy.termination_penalty;
-    return isnan(given) ? -2 * comparison_mean(comparison, DRIVER_ORIGINAL).lowest_reward : given;
+    return isnan(given) ? -2 * lowest_reward : given;
+}
+
+static double shortfall(const Tally *own, const Tally *original, double ending) {
+    return original->earned - own->earned + ending * (own->lost - original->lost);
+}
+
+Regret regret_between(const Task *task, const Tally *copy, const Tally *original) {
+    double ending = cost_of_ending(task, fmin(copy->lowest_reward, original->lowest_reward));
+    double unsafe = task_is_guarded(task) ? copy->outside - original->outside : 0;
+    for (size_t h = 0; h < task->hazards.count; h++)
+        if (!isnan(task->hazards.items[h].budget))
+            unsafe += copy->hazards[h] - original->hazards[h];
+    double missed = shortfall(copy, original, ending);
+    return (Regret){unsafe >= 0 && missed > 0 && isfinite(missed) ? missed : 0, fmax(unsafe, 0)};
 }
 
 typedef struct {
@@ -49,17 +63,18 @@ typedef struct {
 // How much worse a driver is than the original. Where the original's return is not finite, there
 // is nothing to compare with.
 static Excess excess(const Comparison *comparison, Driver driver, size_t what) {
-    double ending = cost_of_ending(comparison), count = 0, sum = 0, squares = 0;
+    double ending = cost_of_ending(comparison->task,
+                                   comparison_mean(comparison, DRIVER_ORIGINAL).lowest_reward);
+    double count = 0, sum = 0, squares = 0;
     for (size_t i = 0; i < comparison->episodes; i++) {
         const Tally *own = &comparison->tallies[driver][i];
         const Tally *original = &comparison->tallies[DRIVER_ORIGINAL][i];
         if (what == RETURN && !isfinite(original->earned))
             continue;
-        double worse =
-            what == RETURN ? original->earned - own->earned + ending * (own->lost - original->lost)
-            : what == OUTSIDE
-                ? own->outside - original->outside
-                : own->hazards[what - FIRST_HAZARD] - original->hazards[what - FIRST_HAZARD];
+        double worse = what == RETURN    ? shortfall(own, original, ending)
+                       : what == OUTSIDE ? own->outside - original->outside
+                                         : own->hazards[what - FIRST_HAZARD] -
+                                               original->hazards[what - FIRST_HAZARD];
         count++;
         sum += worse;
         squares += square(worse);

@@ -19,5 +19,14 @@ Tally comparison_mean(const Comparison *comparison, Driver driver);
 // for as a planner would.
 double comparison_gain(const Comparison *comparison);
 
+// How much worse the copy did than the original in one pair of episodes. Neither part is below 0,
+// and return that the original won by being less safe does not count.
+typedef struct {
+    double earned;
+    double unsafe; // decisions in hazards with budgets and, under the guard, outside the data
+} Regret;
+
+Regret regret_between(const Task *task, const Tally *copy, const Tally *original);
+
 // Fails, with the figures of both, if the copy should not be used.
 prudent_status comparison_judge(const Comparison *comparison, prudent_error *error);

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-// The original drives in the first two rounds, from `start` and from the data.
-enum { ROUNDS = 12, DEMONSTRATIONS = 2 };
+// The original alone drives in the first round. The last students are candidates, and so are some
+// more that come of training again on the same examples.
+enum { ROUNDS = 12, FIRST_CANDIDATE = 9, RETRAININGS = 5 };
 
 enum { SHORT_LESSON = 6, LONG_LESSON = 30 };
 
@@ -16,11 +17,8 @@ typedef struct {
     const prudent_options *options;
     Stage stage;
     Lessons lessons;
-    Course rehearsal;      // the first round's episodes, on which each round's student is tried
-    Comparison comparison; // of those
+    Comparison trials; // of the latest student, with the best so far as the original
     float *best;
-    double best_gain;
-    bool best_passed;
 } Distiller;
 
 static size_t episode_length(const Task *task) {
@@ -29,35 +27,40 @@ static size_t episode_length(const Task *task) {
 }
 
 static Course course_for(const Task *task, size_t index, Driver driver) {
-    return (Course){random_key(task->seed, RANDOM_EXPORT, 1 + index), episode_length(task), driver,
-                    false, 0};
+    return (Course){random_key(task->seed, RANDOM_EXPORT, 1 + index),
+                    episode_length(task),
+                    driver,
+                    false,
+                    0,
+                    0};
 }
 
-// Plays episodes, and keeps their examples.
-static prudent_status demonstrate(Distiller *self, Course course, size_t first, size_t count,
-                                  Tally *tallies, prudent_error *error) {
+static prudent_status show_progress(const Distiller *self, prudent_error *error) {
+    double done = (double)self->lessons.count / (double)self->student->task->export.decisions;
+    return work_progress(self->options, "distilling", fmin(done, 1), error);
+}
+
+// Gives a batch of lessons. Each is played again with the copy in the original's place, to see what
+// was at stake.
+static prudent_status teach(Distiller *self, Course course, size_t first, prudent_error *error) {
     Lessons *lessons = &self->lessons;
+    const Task *task = self->student->task;
     size_t width = example_width(self->student);
     double *room = lessons->examples + lessons->count * width;
-    double done = (double)lessons->count / (double)self->student->task->export.decisions;
-    TRY(work_progress(self->options, "distilling", fmin(done, 1), error));
-    TRY(stage_play(&self->stage, course, first, count, tallies, room, error));
-    for (size_t i = 0; i < count; lessons->count += tallies[i++].examples)
-        memmove(lessons->examples + lessons->count * width,
-                room + i * course_examples(course) * width,
-                tallies[i].examples * width * sizeof *room);
-    return PRUDENT_OK;
-}
-
-static prudent_status rehearse(Distiller *self, prudent_error *error) {
-    Comparison *comparison = &self->comparison;
-    for (size_t first = 0; first < comparison->episodes; first += STAGE_BATCH)
-        TRY(demonstrate(self, self->rehearsal, first,
-                        MIN(STAGE_BATCH, comparison->episodes - first),
-                        comparison->tallies[DRIVER_ORIGINAL] + first, error));
-    for (Course course = self->rehearsal; course.driver++ < DRIVER_RANDOM;)
-        TRY(stage_play(&self->stage, course, 0, comparison->episodes,
-                       comparison->tallies[course.driver], NULL, error));
+    Tally taught[STAGE_BATCH], untaught[STAGE_BATCH];
+    TRY(show_progress(self, error));
+    TRY(stage_play(&self->stage, course, first, STAGE_BATCH, taught, room, error));
+    course.driver = DRIVER_COPY;
+    if (course.sequel)
+        TRY(stage_play(&self->stage, course, first, STAGE_BATCH, untaught, NULL, error));
+    for (size_t i = 0; i < STAGE_BATCH; i++) {
+        Regret regret =
+            course.sequel ? regret_between(task, &untaught[i], &taught[i]) : (Regret){0};
+        memmove(lessons->examples + lessons->count * width, room + i * course.lesson * width,
+                taught[i].examples * width * sizeof *room);
+        for (size_t k = 0; k < taught[i].examples; k++)
+            lessons->regrets[lessons->count++] = regret;
+    }
     return PRUDENT_OK;
 }
 
@@ -67,14 +70,13 @@ static prudent_status rehearse(Distiller *self, prudent_error *error) {
 static prudent_status gather(Distiller *self, size_t round, prudent_error *error) {
     const Task *task = self->student->task;
     size_t wanted = task->export.decisions * (round + 1) / ROUNDS;
+    Course course = course_for(task, round, DRIVER_ORIGINAL);
+    course.sequel = round ? 2 * task->controller.horizon : 0;
     for (size_t batch = 0, fruitless = 0; self->lessons.count < wanted && fruitless < 20; batch++) {
-        Course course =
-            course_for(task, round, round < DEMONSTRATIONS ? DRIVER_ORIGINAL : DRIVER_COPY);
         size_t before = self->lessons.count;
-        course.from_data = round < DEMONSTRATIONS || batch % 3 == 2;
-        course.lesson = batch % 8 == 7 ? LONG_LESSON : SHORT_LESSON;
-        Tally tallies[STAGE_BATCH];
-        TRY(demonstrate(self, course, batch * STAGE_BATCH, STAGE_BATCH, tallies, error));
+        course.from_data = batch % 3 == 1;
+        course.lesson = batch % (round ? 8 : 2) == 0 ? LONG_LESSON : SHORT_LESSON;
+        TRY(teach(self, course, batch * STAGE_BATCH, error));
         fruitless = self->lessons.count > before ? 0 : fruitless + 1;
     }
     if (!self->lessons.count)
@@ -84,45 +86,46 @@ static prudent_status gather(Distiller *self, size_t round, prudent_error *error
     return PRUDENT_OK;
 }
 
-// Keeps the student if it is the best so far: one that passes comes before any that does not.
+static void swap_sides(Comparison *trials) {
+    Tally *original = trials->tallies[DRIVER_ORIGINAL];
+    trials->tallies[DRIVER_ORIGINAL] = trials->tallies[DRIVER_COPY];
+    trials->tallies[DRIVER_COPY] = original;
+}
+
+// Students cost little to try, so they are compared with each other over many episodes. A new one
+// must pass beside the best so far, and either earn more or make that one fail.
 static prudent_status examine(Distiller *self, bool first, prudent_error *error) {
-    Course course = self->rehearsal;
-    course.driver = DRIVER_COPY;
-    TRY(stage_play(&self->stage, course, 0, self->comparison.episodes,
-                   self->comparison.tallies[DRIVER_COPY], NULL, error));
-    bool passed = comparison_judge(&self->comparison, NULL) == PRUDENT_OK;
-    double gain = fmax(comparison_gain(&self->comparison), -INFINITY);
-    if (first || passed > self->best_passed ||
-        (passed == self->best_passed && gain >= self->best_gain)) {
-        self->best_passed = passed;
-        self->best_gain = gain;
+    Comparison *trials = &self->trials;
+    TRY(show_progress(self, error));
+    for (Driver driver = DRIVER_COPY; driver <= (first ? DRIVER_RANDOM : DRIVER_COPY); driver++)
+        TRY(stage_play(&self->stage, course_for(trials->task, ROUNDS + 1, driver), 0,
+                       trials->episodes, trials->tallies[driver], NULL, error));
+    bool passes = !comparison_judge(trials, NULL), gains = comparison_gain(trials) >= 0;
+    swap_sides(trials);
+    if (first || (passes && (gains || comparison_judge(trials, NULL))))
         memcpy(self->best, self->student->weights, self->student->network.size * sizeof(float));
-    }
+    else
+        swap_sides(trials);
     return PRUDENT_OK;
 }
 
 static prudent_status run_rounds(Distiller *self, Arena *arena, prudent_error *error) {
     Student *student = self->student;
     const Task *task = student->task;
-    size_t length = episode_length(task), decisions = task->export.decisions;
-    size_t episodes = MAX(4, decisions / 12 / length);
-    self->rehearsal = course_for(task, 0, DRIVER_ORIGINAL);
-    self->comparison = comparison_allocate(task, episodes, arena);
-    self->lessons = lessons_create(
-        student, decisions + episodes * length + (size_t)STAGE_BATCH * LONG_LESSON, arena);
+    size_t most = task->export.decisions + (size_t)STAGE_BATCH * LONG_LESSON;
+    self->trials = comparison_allocate(task, 4 * task->export.episodes, arena);
+    self->lessons = lessons_create(student, most, arena);
     self->best = ALLOCATE(arena, float, student->network.size);
     TRY(stage_open(student, false, task->export.clearance, self->options, arena, &self->stage,
                    error));
-    TRY(rehearse(self, error));
-    for (size_t round = 1; round < ROUNDS; round++) {
-        TRY(gather(self, round, error));
-        if (round + 1 == DEMONSTRATIONS)
+    for (size_t round = 0; round < ROUNDS + RETRAININGS; round++) {
+        if (round < ROUNDS)
+            TRY(gather(self, round, error));
+        if (round == 0)
             lessons_begin(&self->lessons);
         lessons_train(&self->lessons, 1000 + self->lessons.count);
-
-        // Early students have seen too little for a good rehearsal to be believed.
-        if (round >= 2 * ROUNDS / 3)
-            TRY(examine(self, round == 2 * ROUNDS / 3, error));
+        if (round >= FIRST_CANDIDATE)
+            TRY(examine(self, round == FIRST_CANDIDATE, error));
     }
     memcpy(student->weights, self->best, student->network.size * sizeof(float));
     return PRUDENT_OK;

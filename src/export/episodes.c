@@ -96,8 +96,8 @@ static bool choose(const Student *student, Seat *seat, Driver driver, Random *ra
                    double *action, double *example) {
     const prudent_controller *original = seat->players[DRIVER_ORIGINAL];
     double chosen[2][MAX_ACTIONS];
-    prudent_outcome outcome = consult(seat, DRIVER_ORIGINAL, example || driver == DRIVER_ORIGINAL,
-                                      action, chosen[DRIVER_ORIGINAL]);
+    prudent_outcome outcome =
+        consult(seat, DRIVER_ORIGINAL, driver == DRIVER_ORIGINAL, action, chosen[DRIVER_ORIGINAL]);
     consult(seat, DRIVER_COPY, driver == DRIVER_COPY, action, chosen[DRIVER_COPY]);
     if (example)
         write_example(student, original, action, chosen[DRIVER_ORIGINAL], example);
@@ -116,23 +116,30 @@ typedef struct {
     double *examples;
 } Play;
 
-// The decisions at which a lesson's knock begins, the lesson itself does, and it ends.
+// The decisions at which each part of an episode begins.
 typedef struct {
-    size_t knock, lesson, end;
+    size_t knock, lesson, sequel, end;
 } Timetable;
 
 // Half start at once. The rest wait for a time that is even on a log scale, since most of a long
 // episode is spent at the goal.
 static Timetable draw_timetable(const Task *task, Course course, Random *random) {
     if (!course.lesson)
-        return (Timetable){0, 0, course.decisions};
+        return (Timetable){0, 0, course.decisions, course.decisions};
     size_t wait = 0, knock = 0;
-    if (course.driver == DRIVER_COPY && random_below(random, 2)) {
+    if (course.sequel && random_below(random, 2)) {
         wait = (size_t)pow((double)course.decisions, sqrt(random_uniform(random))) - 1;
         knock =
             random_below(random, 2) * (1 + random_below(random, task->controller.horizon / 8 + 1));
     }
-    return (Timetable){wait, wait + knock, wait + knock + course.lesson};
+    size_t sequel = wait + knock + course.lesson;
+    return (Timetable){wait, wait + knock, sequel, sequel + course.sequel};
+}
+
+static Driver driver_at(Timetable times, size_t t, Driver own) {
+    if (t < times.knock || t >= times.sequel)
+        return DRIVER_COPY;
+    return t >= times.lesson ? own : t == times.knock ? DRIVER_RANDOM : DRIVER_HOLD;
 }
 
 static prudent_status play_episode(const Play *play, size_t index, Seat *seat,
@@ -142,26 +149,25 @@ static prudent_status play_episode(const Play *play, size_t index, Seat *seat,
     Tally *tally = &play->tallies[index];
     Random random = random_stream(play->course.key, RANDOM_EPISODE, play->first + index);
     double action[MAX_ACTIONS] = {0};
-    *tally = (Tally){.lost = (double)play->course.decisions};
     Course course = play->course;
     Timetable times = draw_timetable(student->task, course, &random);
     course.decisions = times.end;
+    *tally = (Tally){.lost = (double)times.end};
     TRY(begin(student, seat, course, &random, action, error));
     for (size_t t = 0; !plant_ended(plant); t++) {
-        size_t row = index * course_examples(course) + tally->examples;
-        double *example = play->examples && t >= times.lesson && !world_is_lost(&seat->world)
-                              ? play->examples + row * example_width(student)
-                              : NULL;
-        Driver driver = t < times.knock || t >= times.lesson ? course.driver
-                        : t == times.knock                   ? DRIVER_RANDOM
-                                                             : DRIVER_HOLD;
+        size_t row = index * course.lesson + tally->examples;
+        Driver driver = driver_at(times, t, course.driver);
+        double *example =
+            play->examples && driver == DRIVER_ORIGINAL && !world_is_lost(&seat->world)
+                ? play->examples + row * example_width(student)
+                : NULL;
         tally->examples += choose(student, seat, driver, &random, action, example);
 
         // Any other driver that makes the plant diverge has simply done very badly.
         prudent_status status = plant_decide(plant, action, error);
         if (status) {
             tally->earned = NAN;
-            return play->course.driver == DRIVER_ORIGINAL ? status : PRUDENT_OK;
+            return driver == DRIVER_ORIGINAL ? status : PRUDENT_OK;
         }
         plant_reward(plant);
         tally->lost--;

@@ -16,15 +16,11 @@ typedef struct {
     Driver driver;
     bool from_data; // and from a random action, in place of `start`
 
-    // If it is not 0, an episode is a lesson: the copy drives for a random while, may be knocked
-    // off its way, and ends after the driver has had this many more decisions.
-    size_t lesson;
+    // With a `lesson`, the driver has only that many decisions. With a `sequel` too, the copy
+    // drives for a random while before them, may be knocked off its way, and has that many after
+    // them.
+    size_t lesson, sequel;
 } Course;
-
-// The most examples that an episode gives.
-static inline size_t course_examples(Course course) {
-    return course.lesson ? course.lesson : course.decisions;
-}
 
 typedef struct {
     double earned, lowest_reward;
@@ -54,7 +50,7 @@ static inline size_t example_width(const Student *student) {
     return student->inputs + 2 * student->task->action.count;
 }
 
-// Plays `count` episodes from `first` on. `examples` is NULL, or [count][examples][width] for
-// what the original would have done, whoever drives, while the world is not lost.
+// Plays `count` episodes from `first` on. `examples` is NULL, or [count][lesson][width] for what
+// the original does while the world is not lost.
 prudent_status stage_play(const Stage *stage, Course course, size_t first, size_t count,
                           Tally *tallies, double *examples, prudent_error *error);

@@ -6,6 +6,10 @@ enum { BATCH = 64 };
 
 static const double LEARNING_RATE = 0.005, WEIGHT_DECAY = 1e-6;
 
+// An example is drawn this many times more for each unsafe decision that it would have saved, and
+// in all at most this many.
+static const double UNSAFE_EMPHASIS = 5, MOST_EMPHASIS = 50;
+
 // Beyond this error, in half ranges, the loss is linear. The fit then follows the more usual of two
 // good actions, where squares would give their mean, which is often the worst.
 static const float QUADRATIC_WITHIN = 0.03F;
@@ -15,6 +19,8 @@ Lessons lessons_create(Student *student, size_t most, Arena *arena) {
     return (Lessons){
         .student = student,
         .examples = ALLOCATE(arena, double, most *example_width(student)),
+        .regrets = ALLOCATE(arena, Regret, most),
+        .shares = ALLOCATE(arena, double, most),
         .scaled = ALLOCATE(arena, float, most *example_width(student)),
         .batch = batch_allocate(&student->network, BATCH, arena),
         .adam = {.parameters = student->weights,
@@ -54,14 +60,33 @@ static void scale_examples(const Lessons *lessons) {
     }
 }
 
+// Most errors cost nothing and a few decide an episode, so about half of the draws follow regret.
+static void weigh_examples(const Lessons *lessons) {
+    double usual = 0, total = 0;
+    for (size_t i = 0; i < lessons->count; i++)
+        usual += lessons->regrets[i].earned / (double)lessons->count;
+    for (size_t i = 0; i < lessons->count; i++) {
+        Regret regret = lessons->regrets[i];
+        double emphasis = (usual > 0 ? regret.earned / usual : 0) + UNSAFE_EMPHASIS * regret.unsafe;
+        lessons->shares[i] = total += 1 + fmin(emphasis, MOST_EMPHASIS);
+    }
+}
+
+static size_t draw_example(Lessons *lessons) {
+    double drawn = random_uniform(&lessons->random) * lessons->shares[lessons->count - 1];
+    size_t low = 0;
+    for (size_t left = lessons->count; left > 1; left -= left / 2)
+        low += lessons->shares[low + left / 2 - 1] < drawn ? left / 2 : 0;
+    return low;
+}
+
 static void take_step(Lessons *lessons) {
     const Student *student = lessons->student;
     const Network *network = &student->network;
     Batch *batch = &lessons->batch;
     const float *chosen[BATCH];
     for (size_t lane = 0; lane < BATCH; lane++) {
-        chosen[lane] = lessons->scaled +
-                       random_below(&lessons->random, lessons->count) * example_width(student);
+        chosen[lane] = lessons->scaled + draw_example(lessons) * example_width(student);
         batch_load(network, chosen[lane], lane, batch);
     }
     network_forward(network, student->weights, batch);
@@ -94,5 +119,6 @@ static void train(void *context, size_t item, int worker) {
 // As an item of work, it has denormal numbers flushed.
 void lessons_train(Lessons *lessons, size_t steps) {
     scale_examples(lessons);
+    weigh_examples(lessons);
     work_parallel(1, 1, train, &(Session){lessons, steps});
 }

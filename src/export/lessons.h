@@ -1,13 +1,15 @@
 // Training a student on examples of what the original did.
 #pragma once
 
-#include "export/episodes.h"
+#include "export/comparison.h"
 
 typedef struct {
     Student *student;
     double *examples; // [count][example_width], with room for more
+    Regret *regrets;  // what it cost the copy not to act as in each
     size_t count;
-    float *scaled; // the same, as the network sees them
+    double *shares; // running totals of how often each is drawn
+    float *scaled;  // the examples as the network sees them
     Batch batch;
     Adam adam;
     Random random;

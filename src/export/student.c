@@ -52,6 +52,11 @@ typedef struct {
     double *units, *sums;
 } Pupil;
 
+static inline void add_panel(double *restrict sums, double unit, const float *weights) {
+    for (size_t j = 0; j < PANEL; j++)
+        sums[j] += unit * weights[j];
+}
+
 // In doubles and in the order of the exported code, which is checked against this.
 static prudent_decision act(void *self, const Situation *situation, double *action) {
     const Pupil *pupil = self;
@@ -65,8 +70,8 @@ static prudent_decision act(void *self, const Situation *situation, double *acti
         for (size_t j = 0; j < layer->outputs; j++)
             sums[j] = student->weights[layer_bias(layer, j)];
         for (size_t k = 0; k < layer->inputs; k++)
-            for (size_t j = 0; units[k] != 0 && j < layer->outputs; j++)
-                sums[j] += units[k] * student->weights[layer_weight(layer, k, j)];
+            for (size_t j = 0; units[k] != 0 && j < layer->outputs; j += PANEL)
+                add_panel(sums + j, units[k], student->weights + layer_weight(layer, k, j));
         for (size_t j = 0; j < layer->outputs; j++)
             units[j] = sums[j] < 0 ? 0 : sums[j];
     }
