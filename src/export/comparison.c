@@ -88,18 +88,28 @@ double comparison_gain(const Comparison *comparison) {
 }
 
 // The loss is measured against the size of the return. But a constant in the reward can make that
-// anything, so it counts for no more than what control gains over the worse of resting and random
+// anything, so it counts for no more than what control gains over the worse of holding and random
 // actions, and for no less than a tenth of what it gains over the better.
-static double return_scale(const Comparison *comparison, double earned) {
-    double resting = excess(comparison, DRIVER_HOLD, RETURN).mean;
+static double allowed_loss(const Comparison *comparison) {
+    double earned = comparison_mean(comparison, DRIVER_ORIGINAL).earned;
+    double holding = excess(comparison, DRIVER_HOLD, RETURN).mean;
     double random = excess(comparison, DRIVER_RANDOM, RETURN).mean;
-    return fmax(fmin(fabs(earned), fmax(fabs(resting), fabs(random))), fmin(resting, random) / 10);
+    double most = fmax(fabs(holding), fabs(random)), least = fmin(holding, random) / 10;
+    return comparison->task->export.tolerance * fmax(fmin(fabs(earned), most), least);
+}
+
+bool comparison_in_doubt(const Comparison *comparison) {
+    Excess loss = excess(comparison, DRIVER_COPY, RETURN);
+    double allowed = allowed_loss(comparison);
+    return loss.mean > allowed && loss.least <= allowed;
 }
 
 // A few bad episodes make a loss uncertain without making it acceptable, so doubt may only double
 // what is allowed.
-static bool is_clear(Excess found, double allowed) {
-    return !(found.least <= allowed && found.mean <= 2 * allowed);
+static bool is_clearly_worse(const Comparison *comparison) {
+    Excess loss = excess(comparison, DRIVER_COPY, RETURN);
+    double allowed = allowed_loss(comparison);
+    return !(loss.least <= allowed && loss.mean <= 2 * allowed);
 }
 
 prudent_status comparison_judge(const Comparison *comparison, prudent_error *error) {
@@ -130,8 +140,7 @@ prudent_status comparison_judge(const Comparison *comparison, prudent_error *err
     if (*fault)
         return FAIL(error, PRUDENT_FAILED, "the copy is less safe: it spends %s, and %s. %s", fault,
                     figures, ADVICE);
-    if (is_clear(excess(comparison, DRIVER_COPY, RETURN),
-                 task->export.tolerance * return_scale(comparison, original.earned)))
+    if (is_clearly_worse(comparison))
         return FAIL(error, PRUDENT_FAILED, "the copy is clearly worse: %s%s. %s", figures,
                     copy.lost > original.lost ? ", and more of its episodes end early" : "",
                     ADVICE);

@@ -3,7 +3,8 @@
 
 #include "export/episodes.h"
 
-// The same episodes under each Driver. Resting and acting at random show how much is at stake.
+// The same episodes under each Driver. Holding still and acting at random show how much is at
+// stake.
 typedef struct {
     const Task *task;
     size_t episodes;
@@ -27,6 +28,9 @@ typedef struct {
 } Regret;
 
 Regret regret_between(const Task *task, const Tally *copy, const Tally *original);
+
+// Whether the copy seems to lose too much, but not clearly.
+bool comparison_in_doubt(const Comparison *comparison);
 
 // Fails, with the figures of both, if the copy should not be used.
 prudent_status comparison_judge(const Comparison *comparison, prudent_error *error);

@@ -8,6 +8,9 @@
 // more that come of training again on the same examples.
 enum { ROUNDS = 12, FIRST_CANDIDATE = 9, RETRAININGS = 5 };
 
+// How many times `export.episodes` are played among students, and to settle a doubt.
+enum { MANY_TIMES = 4 };
+
 enum { SHORT_LESSON = 6, LONG_LESSON = 30 };
 
 enum { SHORTEST_EPISODE = 200, LONGEST_EPISODE = 1000 };
@@ -113,7 +116,7 @@ static prudent_status run_rounds(Distiller *self, Arena *arena, prudent_error *e
     Student *student = self->student;
     const Task *task = student->task;
     size_t most = task->export.decisions + (size_t)STAGE_BATCH * LONG_LESSON;
-    self->trials = comparison_allocate(task, 4 * task->export.episodes, arena);
+    self->trials = comparison_allocate(task, MANY_TIMES * task->export.episodes, arena);
     self->lessons = lessons_create(student, most, arena);
     self->best = ALLOCATE(arena, float, student->network.size);
     TRY(stage_open(student, false, task->export.clearance, self->options, arena, &self->stage,
@@ -142,9 +145,9 @@ prudent_status distil(Student *student, const prudent_options *options, size_t *
     return status;
 }
 
-static prudent_status play_all(const Stage *stage, const Comparison *comparison,
+static prudent_status play_all(const Stage *stage, const Comparison *comparison, size_t first,
                                prudent_error *error) {
-    for (size_t first = 0; first < comparison->episodes; first += STAGE_BATCH) {
+    for (; first < comparison->episodes; first += STAGE_BATCH) {
         TRY(work_progress(stage->options, "comparing", (double)first / (double)comparison->episodes,
                           error));
         for (Driver driver = DRIVER_ORIGINAL; driver <= DRIVER_RANDOM; driver++)
@@ -159,11 +162,17 @@ prudent_status distil_compare(const Student *student, const prudent_options *opt
                               Comparison *comparison, prudent_error *error) {
     const Task *task = student->task;
     Stage stage = {0};
-    *comparison = comparison_allocate(task, task->export.episodes, arena);
+    size_t usual = task->export.episodes;
+    *comparison = comparison_allocate(task, MANY_TIMES * usual, arena);
+    comparison->episodes = usual;
     prudent_status status =
         stage_open(student, world_has_plant(task), 0, options, arena, &stage, error);
     if (!status)
-        status = play_all(&stage, comparison, error);
+        status = play_all(&stage, comparison, 0, error);
+    if (!status && comparison_in_doubt(comparison)) {
+        comparison->episodes *= MANY_TIMES;
+        status = play_all(&stage, comparison, usual, error);
+    }
     stage_close(&stage);
     return status;
 }

@@ -9,6 +9,6 @@ prudent_status distil(Student *student, const prudent_options *options, size_t *
                       prudent_error *error);
 
 // Plays the original and the student through `export.episodes` that neither has seen, on the plant
-// if the task has formulas for one, and otherwise in the model.
+// if the task has formulas for one, and otherwise in the model. A doubt gets more episodes.
 prudent_status distil_compare(const Student *student, const prudent_options *options, Arena *arena,
                               Comparison *comparison, prudent_error *error);

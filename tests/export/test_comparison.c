@@ -53,7 +53,9 @@ TEST(a_tenth_of_the_return_may_be_lost_whatever_constant_is_in_the_reward) {
 TEST(a_disaster_or_an_early_end_is_no_bargain) {
     Trial trial;
     open_trial(&trial, -150, 1000, 0);
+    assert_false(comparison_in_doubt(&trial.comparison));
     trial.copy[7].earned = -1e4;
+    assert_true(comparison_in_doubt(&trial.comparison));
     assert_verdict(&trial, "clearly worse");
     open_trial(&trial, -150, 1000, 0);
     trial.copy[7].earned = NAN;
@@ -83,6 +85,17 @@ TEST(a_limit_is_never_to_be_broken_and_other_hazards_not_clearly_more) {
     assert_verdict(&trial, "outside the data");
 }
 
+TEST(return_that_was_won_unsafely_is_not_regretted) {
+    Trial trial;
+    open_trial(&trial, -150, 1000, 8);
+    assert_near(regret_between(&trial.task, trial.copy, trial.original).earned, 8, 0);
+    trial.original->hazards[LIMIT] = 2;
+    assert_near(regret_between(&trial.task, trial.copy, trial.original).earned, 0, 0);
+    Regret reverse = regret_between(&trial.task, trial.original, trial.copy);
+    assert_true(reverse.earned == 0 && reverse.unsafe == 2);
+    assert_verdict(&trial, NULL);
+}
+
 TEST(literals_read_back_and_bounds_round_inward) {
     Random random = {3, 0};
     for (int i = 0; i < 2000; i++) {
@@ -108,6 +121,7 @@ int main(void) {
         cmocka_unit_test(a_tenth_of_the_return_may_be_lost_whatever_constant_is_in_the_reward),
         cmocka_unit_test(a_disaster_or_an_early_end_is_no_bargain),
         cmocka_unit_test(a_limit_is_never_to_be_broken_and_other_hazards_not_clearly_more),
+        cmocka_unit_test(return_that_was_won_unsafely_is_not_regretted),
         cmocka_unit_test(literals_read_back_and_bounds_round_inward),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
