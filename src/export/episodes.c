@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+// A swing may only just succeed at full effort, so an action at the end of its range is taught as
+// this share of the range beyond it.
+static const double OVERSHOOT = 0.15;
+
 typedef struct Seat {
     World world;
     prudent_controller *players[2]; // by Driver
@@ -72,10 +76,10 @@ static void write_example(const Student *student, const prudent_controller *orig
     student_read(student, &original->observer, original->parameters, example);
     for (size_t a = 0; a < task->action.count; a++) {
         double *range = example + student->inputs + 2 * a;
-        range[0] = action[a] <= task_limit_action(task, a, last[a], student->low[a]) ? -INFINITY
-                                                                                     : action[a];
-        range[1] = action[a] >= task_limit_action(task, a, last[a], student->high[a]) ? INFINITY
-                                                                                      : action[a];
+        double low = student->low[a], high = student->high[a], beyond = OVERSHOOT * (high - low);
+        double wanted = action[a] + (action[a] >= high ? beyond : action[a] <= low ? -beyond : 0);
+        range[0] = action[a] <= task_limit_action(task, a, last[a], low) ? -INFINITY : wanted;
+        range[1] = action[a] >= task_limit_action(task, a, last[a], high) ? INFINITY : wanted;
     }
 }
 
