@@ -51,6 +51,9 @@ elif [ "$1" = test-all ]; then
         need "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" "GCC for 64-bit Arm" \
             sh -c 'echo "#include <stdio.h>" | aarch64-linux-gnu-gcc -E -'
     fi
+    need "gcc-arm-none-eabi libnewlib-arm-none-eabi" "GCC and newlib for bare Arm processors" \
+        sh -c 'echo "#include <math.h>" | arm-none-eabi-gcc -E -'
+    need qemu-system-arm "QEMU's Arm boards" command -v qemu-system-arm
     need chromium "Chromium" command -v chromium
     need "clang libomp-dev libclang-rt-dev" "clang, with OpenMP and its sanitizers" \
         sh -c 'echo "#include <omp.h>
