@@ -28,7 +28,7 @@ def learnt_return(reward: str | None, seed: int, trials: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--trials", type=int, default=10)
     arguments = parser.parse_args()
     print_header("Reward", "Mean return", "Each seed")
     for title, reward in ("A formula", FORMULA), ("Learnt", None):
