@@ -56,6 +56,20 @@ prudent_status arrays_copy(Arrays *arrays, const Arrays *from, const char *prefi
     return arena_status(&arrays->arena, error);
 }
 
+Arrays arrays_view(const Arrays *arrays, const char *prefix, const char *renamed, Arena *arena) {
+    Arrays view = {.file = arrays->file};
+    Array **link = &view.first;
+    for (const Array *array = arrays->first; array; array = array->next) {
+        if (strncmp(array->name, prefix, strlen(prefix)) != 0)
+            continue;
+        Array entry = {NULL, arena_format(arena, "%s%s", renamed, array->name + strlen(prefix)),
+                       array->type, array->shape, array->data};
+        *link = entry.name ? arena_copy(arena, &entry, 1, sizeof entry) : NULL;
+        link = *link ? &(*link)->next : link;
+    }
+    return view;
+}
+
 void arrays_remove(Arrays *arrays, const char *name) {
     Array **link = find_link(arrays, name);
     if (*link)

@@ -54,6 +54,10 @@ void arrays_put(Arrays *arrays, const char *name, ArrayType type, Shape shape, c
 prudent_status arrays_copy(Arrays *arrays, const Arrays *from, const char *prefix,
                            prudent_error *error);
 
+// Those whose names start with `prefix`, with `renamed` in its place. The view shares their data,
+// lives in `arena`, which may fail, and must not be added to.
+Arrays arrays_view(const Arrays *arrays, const char *prefix, const char *renamed, Arena *arena);
+
 void arrays_remove(Arrays *arrays, const char *name);
 
 // NULL if there is none.

@@ -2,6 +2,7 @@
 
 #include "data/observer.h"
 #include "kernels/kernels.h"
+#include "model/circles.h"
 #include "model/ensemble/ensemble.h"
 #include "model/gp/gp.h"
 #include "model/scores.h"
@@ -21,7 +22,9 @@ Model model_outline(const Task *task) {
 static prudent_status open_kind(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
                                 prudent_error *error) {
     *model = model_outline(task);
-    return METHODS[task->model.kind]->open(task, arrays, arena, model, error);
+    bool angular = circles_are_stored(task, arrays);
+    return (angular ? &circle_methods : METHODS[task->model.kind])
+        ->open(task, arrays, arena, model, error);
 }
 
 prudent_status model_open(const Task *task, const Arrays *arrays, Arena *arena, Model *model,
@@ -66,7 +69,8 @@ prudent_status model_fit(const FitInput *input, Arrays *arrays, prudent_error *e
                        "data.keep and the logs' gaps",
                        input->data->count, FEWEST_TRANSITIONS);
     TRY(check_magnitudes(input->task, input->data, error));
-    TRY(METHODS[input->task->model.kind]->fit(input, arrays, error));
+    bool angular = circles_apply(input->task, input->data);
+    TRY((angular ? &circle_methods : METHODS[input->task->model.kind])->fit(input, arrays, error));
     return arrays_find(arrays, "model/rmse") ? PRUDENT_OK : model_assess(input, arrays, error);
 }
 

@@ -44,6 +44,7 @@ def test_gymnasiums_pendulum_is_swung_up_after_five_episodes():
             observation, reward, *_ = env.step(controller.act(observation))
             total += reward
     assert total / 8 > -200
+    assert np.hypot(*controller.plan().states.T[:2]) == pytest.approx(1, abs=1e-2)
 
 
 def test_the_spaces_complete_the_task_and_the_seed_decides_every_reset():

@@ -1,3 +1,4 @@
+#include "model/circles.h"
 #include "model/coverage/choose.h"
 #include "model/coverage/coverage.h"
 
@@ -47,22 +48,12 @@ static Axis plain_axis(const Transitions *data, size_t axis) {
     return (Axis){.centre = (low + high) / 2, .span = high - low};
 }
 
-static bool lie_on_a_circle(const Transitions *data, size_t first, size_t second) {
-    for (size_t row = 0; row < data->count; row++) {
-        const double *state = transition_state(data, row);
-        if (fabs(square(state[first]) + square(state[second]) - 1) > 1e-3)
-            return false;
-    }
-    return true;
-}
-
-// States that are an angle's cosine and sine lie on a line, all of which would be within the margin
-// of the data's edge. So it is taken as a ring, whose radius is 1 give or take the result.
-static double ring_width(const Transitions *data, size_t axis) {
-    for (size_t other = 0; other < data->states; other++)
-        if (other != axis && lie_on_a_circle(data, axis, other))
-            return 0.075 * MIN(plain_axis(data, axis).span, plain_axis(data, other).span);
-    return 0;
+// The data of a cosine and a sine is a line, all of which would be within the margin of its edge.
+// So it is taken as a ring, whose radius is 1 give or take a state's entry in `rings`.
+static void find_rings(const Task *task, const Transitions *data, double *rings) {
+    Circle circles[MAX_CIRCLES];
+    for (size_t c = circles_find(task, data, circles); c-- > 0;)
+        rings[circles[c].x] = rings[circles[c].y] = 0.075 * circle_span(data, circles[c]);
 }
 
 static Axis widened(Axis axis, double share) {
@@ -147,19 +138,20 @@ static prudent_status fit(const Task *task, const Transitions *data, const doubl
     double *coordinates = ALLOCATE(arena, double, axes *count);
     double *values = ALLOCATE(arena, double, count), *margin = ALLOCATE(arena, double, axes);
     bool *periodic = ALLOCATE(arena, bool, axes);
+    double *rings = ALLOCATE(arena, double, axes);
     TRY(arena_status(arena, error));
     TRY(arena_status(&arrays->arena, error));
 
+    find_rings(task, data, rings);
     Coverage coverage = {
         .states = data->states, .actions = data->actions, .is_angle = task->is_angle, .axes = axis};
     for (size_t i = 0; i < axes; i++) {
         bool is_state = i < data->states;
-        bool is_angle = is_state && task->is_angle[i];
-        double ring = is_state && !is_angle ? ring_width(data, i) : 0;
-        axis[i] = is_angle ? angle_axis(data, i) : widened(plain_axis(data, i), ring);
+        axis[i] = is_state && task->is_angle[i] ? angle_axis(data, i)
+                                                : widened(plain_axis(data, i), rings[i]);
         for (size_t point = 0; point < count; point++)
-            values[point] =
-                transition_state(data, point * data->count / count)[i] * ring_radius(ring, point);
+            values[point] = transition_state(data, point * data->count / count)[i] *
+                            ring_radius(rings[i], point);
         coverage_locate(&coverage, i, values, count, coordinates + i * count);
         Summary summary = summarise(coordinates + i * count, count, 1);
         axis[i].mean = summary.mean;

@@ -101,19 +101,6 @@ bool head_is_stored(const char *name, const Arrays *arrays) {
 }
 
 // The weights are laid out as an ensemble's of one member, under another prefix.
-static prudent_status copy_renamed(Arrays *to, const char *to_prefix, const Arrays *from,
-                                   const char *from_prefix, prudent_error *error) {
-    size_t length = strlen(from_prefix);
-    for (const Array *array = from->first; array; array = array->next) {
-        ArrayName name;
-        if (strncmp(array->name, from_prefix, length) != 0)
-            continue;
-        text_format(name.text, sizeof name.text, "%s%s", to_prefix, array->name + length);
-        arrays_put(to, name.text, array->type, array->shape, array->data);
-    }
-    return arena_status(&to->arena, error);
-}
-
 prudent_status head_store(const Head *head, const char *name, Arrays *arrays,
                           prudent_error *error) {
     arrays_put(arrays, learnt_name(name, "level").text, ARRAY_DOUBLE, SHAPE(2), head->level);
@@ -124,8 +111,11 @@ prudent_status head_store(const Head *head, const char *name, Arrays *arrays,
     arrays_put(arrays, learnt_name(name, "feature_scale").text, ARRAY_DOUBLE, shape, head->scale);
     Arrays weights = {0};
     prudent_status status = ensemble_store(&head->network, 1, head->parameters, &weights, error);
+    Arrays renamed = arrays_view(&weights, "model/", learnt_name(name, "").text, &weights.arena);
     if (!status)
-        status = copy_renamed(arrays, learnt_name(name, "").text, &weights, "model/", error);
+        status = arena_status(&weights.arena, error);
+    if (!status)
+        status = arrays_copy(arrays, &renamed, "", error);
     arena_free(&weights.arena);
     return status;
 }
@@ -140,13 +130,8 @@ prudent_status head_restore(Head *head, const char *name, const Arrays *arrays, 
     TRY(arrays_doubles(arrays, learnt_name(name, "feature_scale").text, shape, &head->scale,
                        error));
     float *parameters = ALLOCATE(arena, float, head->network.size);
+    Arrays weights = arrays_view(arrays, learnt_name(name, "").text, "model/", arena);
     TRY(arena_status(arena, error));
     head->parameters = parameters;
-    Arrays weights = {.file = arrays->file};
-    prudent_status status =
-        copy_renamed(&weights, "model/", arrays, learnt_name(name, "").text, error);
-    if (!status)
-        status = ensemble_restore(&head->network, 1, &weights, parameters, error);
-    arena_free(&weights.arena);
-    return status;
+    return ensemble_restore(&head->network, 1, &weights, parameters, error);
 }
