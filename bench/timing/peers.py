@@ -96,7 +96,7 @@ def actions(session: Session) -> None:
 
 
 def gradient_ms(session: Session, task: str, settings: Settings) -> float:
-    every = {**OFFLINE, "data.collect": 400, "controller.epochs": 50, **settings}
+    every = {**OFFLINE, "data.collect": 400, **settings}
     search = prudent("run", task, "--out", session.folder / task, settings=every)["controller"]
     return float(1e3 * search["search_seconds"] / search["gradient_evaluations"])
 
