@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 import subprocess
 from collections.abc import Sequence
 from itertools import pairwise
@@ -92,7 +93,9 @@ def actions(session: Session) -> None:
     plain, limited = (C().act(paper, met, limits) for limits in ({}, LIMITS))
     print(f"\nThe guard and two budgets, at the paper's size: {limited / plain - 1:+.0%}")
     print(f"Peak memory of the paper-size run: {memory:.0f} MB")
-    print(f"Loading: {1e3 * C().load(paper):.3g} ms, and large {1e3 * C().load(large):.3g} ms")
+    for file in (paper, large):
+        load = statistics.median(C().load(file) for _ in range(5))
+        print(f"Loading the {file.parent.name} controller: {1e3 * load:.3g} ms")
 
 
 def gradient_ms(session: Session, task: str, settings: Settings) -> float:
@@ -128,7 +131,8 @@ def sparse_gp(session: Session) -> None:
     print_header("2,000 rows", "prudent, s", "GPyTorch, s", "Ratio", "Its bound less ours, a row")
     for task, angle in [("pendulum-robust", 0), ("cartpole-swingup", 2)]:
         out = session.folder / task
-        ours = prudent("run", task, "--out", out, settings=settings)["model"]["fit_seconds"]
+        runs = [prudent("run", task, "--out", out, settings=settings) for _ in range(5)]
+        ours = statistics.median(run["model"]["fit_seconds"] for run in runs)
         script = Path(__file__).with_name("gpytorch_peer.py")
         text = ask_peer(session.torch, script, out / "controller.npz", angle)
         theirs, gap = map(float, text.split()) if text else (NAN, NAN)

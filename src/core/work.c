@@ -128,6 +128,9 @@ void work_parallel(int threads, size_t count, WorkItem *do_item, void *context) 
     }
 
     mind_forks();
+
+    // Neighbouring items write neighbouring memory, so those in hand at once are kept far apart.
+    size_t team = (size_t)threads, stretch = (count + team - 1) / team;
     double began = seconds_now(), working_seconds = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : working_seconds)
     {
@@ -135,8 +138,11 @@ void work_parallel(int threads, size_t count, WorkItem *do_item, void *context) 
         set_float_mode(callers | FLUSH_TO_ZERO);
         working_seconds -= processor_seconds();
 #pragma omp for schedule(dynamic) nowait
-        for (size_t item = 0; item < count; item++)
-            do_item(context, item, omp_get_thread_num());
+        for (size_t turn = 0; turn < stretch * team; turn++) {
+            size_t item = turn % team * stretch + turn / team;
+            if (item < count)
+                do_item(context, item, omp_get_thread_num());
+        }
         working_seconds += processor_seconds();
         set_float_mode(workers);
     }

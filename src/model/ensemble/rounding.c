@@ -7,11 +7,13 @@ enum { NARROWEST = 48 };
 
 enum { JUDGED_BATCHES = 32 };
 
-void rounding_fill(const Layer *layer, const float *parameters, int16_t *weights, float *steps) {
+VECTORISED void rounding_fill(const Layer *layer, const float *parameters, int16_t *weights,
+                              float *steps) {
     for (size_t first = 0; first < layer->outputs; first += PANEL) {
         size_t start = layer_weight(layer, 0, first), end = start + layer->inputs * PANEL;
         float squares[PANEL] = {0}, largest[PANEL] = {0}, scales[PANEL];
         for (const float *row = parameters + start; row < parameters + end; row += PANEL)
+#pragma omp simd
             for (size_t j = 0; j < PANEL; j++) {
                 // Squares of weights that have decayed to nothing would be slow denormal numbers.
                 float size = MAX(fabsf(row[j]), 1e-15F);
@@ -23,6 +25,7 @@ void rounding_fill(const Layer *layer, const float *parameters, int16_t *weights
             scales[j] = 1 / steps[first + j];
         }
         for (size_t at = start; at < end; at += PANEL)
+#pragma omp simd
             for (size_t j = 0; j < PANEL; j++) {
                 float scaled = parameters[at + j] * scales[j];
                 weights[at + j] = (int16_t)(scaled + copysignf(0.5F, scaled));

@@ -2,6 +2,8 @@
 #include "data/observer.h"
 #include "model/ensemble/ensemble.h"
 
+#include <string.h>
+
 Network ensemble_network(const Task *task, const Scaling *scaling) {
     const EnsembleSettings *settings = &task->model.ensemble;
     size_t past = history_size(task),
@@ -53,9 +55,10 @@ prudent_status ensemble_restore(const Network *network, size_t members, const Ar
         const float *weight = weights->data, *bias = biases->data;
         for (size_t m = 0; m < members; m++) {
             float *member = parameters + m * network->size;
-            for (size_t k = 0; k < layer->inputs; k++)
-                for (size_t j = 0; j < layer->outputs; j++)
-                    member[layer_weight(layer, k, j)] = *weight++;
+            for (size_t k = 0; k < layer->inputs; k++, weight += layer->outputs)
+                for (size_t j = 0; j < layer->outputs; j += PANEL)
+                    memcpy(member + layer_weight(layer, k, j), weight + j,
+                           MIN(PANEL, layer->outputs - j) * sizeof *weight);
             for (size_t j = 0; j < layer->outputs; j++)
                 member[layer_bias(layer, j)] = *bias++;
         }
