@@ -1,11 +1,13 @@
 """A plant of any size: a ring of damped cells, each driven by its neighbour and an action."""
 
+import csv
 import json
 import subprocess
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from harness import command, read_columns
+from harness import command
 
 States = list[dict[str, float]]
 
@@ -18,9 +20,9 @@ class Chain:
 
 
 def read_states(log: Path, names: list[str], count: int) -> States:
-    columns = read_columns(log)
-    rows = zip(*(columns[name][:count] for name in names), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    with log.open() as file:
+        rows = islice(csv.DictReader(file), count)
+        return [{name: float(row[name]) for name in names} for row in rows]
 
 
 def write_chain(folder: Path, states: int, actions: int, rows: int) -> Chain:
