@@ -150,6 +150,7 @@ def test_python_goes_on_during_a_call(run, tmp_path):
 
 @pytest.mark.parametrize("stage", ["fitting the model", "evaluating"])
 def test_ctrl_c_stops_long_work(stage):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     long = {"model.steps": 10**6} if "fit" in stage else {"evaluate.episodes": 10**5}
     timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
 
