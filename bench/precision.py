@@ -9,14 +9,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import PAPER_SETTINGS, PLANTS, Settings, print_header, print_row, prudent
+from harness import PAPER_SETTINGS, Settings, print_header, print_row, prudent
 
 WIDE: Settings = {"model.hidden": "[64, 64]", "model.steps": 3000, "plant.steps": 100}
 CASES: dict[str, tuple[str, Settings]] = {
     "Cart-pole, as in the paper": ("cartpole", PAPER_SETTINGS),
     "Cart-pole, 64 units": ("cartpole", WIDE),
     "Pendulum, 64 units": ("pendulum", WIDE),
-    "Pit, 64 units": (str(PLANTS / "pit.yaml"), WIDE),
 }
 
 

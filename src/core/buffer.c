@@ -21,8 +21,8 @@ void *buffer_extend(Buffer *buffer, size_t size) {
         }
         buffer->data = data;
         buffer->capacity = capacity;
+        memory_will_fill(data + buffer->size, size);
     }
-    memory_will_fill(buffer->data + buffer->size, size);
     buffer->size += size;
     buffer->data[buffer->size] = '\0';
     return buffer->data + buffer->size - size;

@@ -116,13 +116,38 @@ void fields_free(Fields *fields) {
     buffer_free(&fields->starts);
 }
 
+// A line with no quotes and nothing to trim, as nearly all are, needs only cutting at separators.
+static bool split_plain(Fields *fields, Line line) {
+    char separator = fields->separator;
+    if (!line.length || separator == ' ' || memchr(line.text, '"', line.length) ||
+        memchr(line.text, ' ', line.length) ||
+        (separator != '\t' && memchr(line.text, '\t', line.length)))
+        return false;
+    buffer_append(&fields->text, line.text, line.length);
+    buffer_append(&fields->text, &separator, 1);
+    for (size_t start = 0; start <= line.length && !fields->text.exhausted;) {
+        char *field = fields->text.data + start;
+        char *end = memchr(field, separator, line.length + 1 - start);
+        *end = '\0';
+        buffer_append(&fields->starts, &start, sizeof start);
+        fields->count++;
+        fields->filled = end > field ? fields->count : fields->filled;
+        start += (size_t)(end - field) + 1;
+    }
+    return true;
+}
+
+static bool split_with_quotes(Fields *fields, Line line) {
+    fields->open = true;
+    return csv_parse(&fields->parser, line.text, line.length, add_field, end_row, fields) ==
+               line.length &&
+           csv_parse(&fields->parser, "\n", 1, add_field, end_row, fields) == 1;
+}
+
 prudent_status fields_split(Fields *fields, Line line, Place place, prudent_error *error) {
     if (!fields->open)
         fields->count = fields->filled = fields->text.size = fields->starts.size = 0;
-    fields->open = true;
-    if (csv_parse(&fields->parser, line.text, line.length, add_field, end_row, fields) !=
-            line.length ||
-        csv_parse(&fields->parser, "\n", 1, add_field, end_row, fields) != 1)
+    if ((fields->open || !split_plain(fields, line)) && !split_with_quotes(fields, line))
         return FAIL_MEMORY(error);
     if (fields->count > MAX_FIELDS)
         return FAIL_AT(error, place, "the row has more than the limit of %d fields", MAX_FIELDS);
