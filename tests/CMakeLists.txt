@@ -19,7 +19,8 @@ endforeach()
 
 # It fails the library's own allocations, and no other library's.
 target_link_options(faults_allocation PRIVATE
-                    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
+                    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
+                    -Wl,--wrap=fsync)
 set_tests_properties(faults_allocation PROPERTIES
                      ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 

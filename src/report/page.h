@@ -42,7 +42,7 @@ typedef enum {
 } LayerKind;
 
 // From 0 up, tones are a series of distinct colours.
-enum { TONE_PLAIN = -3, TONE_FAINT, TONE_ALARM };
+enum { TONE_BLANK = -4, TONE_PLAIN, TONE_FAINT, TONE_ALARM };
 
 void plot_begin(Buffer *page, Plot plot);
 

@@ -3,7 +3,7 @@
 
 // Okabe and Ito's colours, which stay apart for colour-blind readers.
 const SERIES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b5b00"];
-const TONES = { "-3": "#1f2933", "-2": "#9aa5b1", "-1": "#d32f2f" };
+const TONES = { "-4": "#ffffff", "-3": "#1f2933", "-2": "#9aa5b1", "-1": "#d32f2f" };
 const RAMP = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
 const BOX_WIDTH = 0.28;
 

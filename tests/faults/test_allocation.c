@@ -88,6 +88,13 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
     return fails() ? 1 : __real_posix_memalign(block, alignment, size);
 }
 
+// Thousands of children would otherwise wait for the disk.
+int __wrap_fsync(int file);
+int __wrap_fsync(int file) {
+    (void)file;
+    return 0;
+}
+
 typedef prudent_status Job(const char *const *overrides);
 
 // The first run, which is not armed, leaves whatever the C library keeps for good.
