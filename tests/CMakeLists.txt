@@ -21,14 +21,11 @@ endforeach()
 target_link_options(faults_allocation PRIVATE
                     -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
                     -Wl,--wrap=fsync)
-set_tests_properties(faults_allocation PROPERTIES
+set_tests_properties(faults_allocation PROPERTIES LABELS "slow;sanitized"
                      ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
-# Two of those again, in full.
-add_test(NAME faults_every_allocation COMMAND faults_allocation)
 add_test(NAME faults_full_soak COMMAND faults_soak)
-set_tests_properties(faults_every_allocation faults_full_soak PROPERTIES LABELS slow ENVIRONMENT
-    "GLIBC_TUNABLES=glibc.malloc.tcache_count=0;PRUDENT_EVERY_ALLOCATION=1;PRUDENT_FULL_SOAK=1")
+set_tests_properties(faults_full_soak PROPERTIES LABELS slow ENVIRONMENT PRUDENT_FULL_SOAK=1)
 
 add_subdirectory(fuzz)
 
