@@ -47,7 +47,9 @@ class Exported:
 
     def __init__(self, folder: Path) -> None:
         header, library = (folder / "controller.h").read_text(), folder / "controller.so"
-        output("cc", *STRICT, "-O2", "-shared", "-fPIC", folder / "controller.c", "-lm", "-o", library)
+        output(
+            "cc", *STRICT, "-O2", "-shared", "-fPIC", folder / "controller.c", "-lm", "-o", library
+        )
         self.real = ctypes.c_float if "typedef float" in header else ctypes.c_double
         self.actions = len(re.findall(r"^    CONTROLLER_ACTION_", header, re.MULTILINE))
         self.library = ctypes.CDLL(str(library))

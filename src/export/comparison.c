@@ -11,7 +11,7 @@ static const double MORE_INSIDE = 0.1, MORE_OUTSIDE = 0.01;
 
 Comparison comparison_allocate(const Task *task, size_t episodes, Arena *arena) {
     Comparison comparison = {task, episodes, {0}};
-    for (size_t driver = 0; driver < COUNT_OF(comparison.tallies); driver++)
+    for (Driver driver = DRIVER_ORIGINAL; driver <= DRIVER_RANDOM; driver++)
         comparison.tallies[driver] = ALLOCATE(arena, Tally, episodes);
     return comparison;
 }

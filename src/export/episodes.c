@@ -63,7 +63,7 @@ static prudent_status begin(const Student *student, Seat *seat, Course course, R
     draw_action(student, random, action);
     for (size_t a = 0; !course.from_data && a < task->action.count; a++)
         action[a] = task_rest_action(task, a);
-    for (size_t i = 0; i < COUNT_OF(seat->players); i++) {
+    for (Driver i = DRIVER_ORIGINAL; i <= DRIVER_COPY; i++) {
         prudent_controller_reseed(seat->players[i], random->key);
         memcpy(seat->players[i]->parameters, parameters, task->parameters.count * sizeof(double));
     }

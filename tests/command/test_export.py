@@ -63,7 +63,9 @@ def test_a_policy_answers_as_the_library_does(prudent, arm, form, precision, tol
     expected = [row.split(",") for row in rows]
     assert [status for _, status in answers] == [row[3] for row in expected]
     actions = np.array([action for action, _ in answers])
-    assert np.abs(actions - [[float(cell) for cell in row[:2]] for row in expected]).max() < tolerance
+    assert (
+        np.abs(actions - [[float(cell) for cell in row[:2]] for row in expected]).max() < tolerance
+    )
     assert np.all(actions >= [-1, 0.1]) and np.all(actions <= [2, 0.7])
     counts = Counter(row[3] for row in expected)
     assert min(counts["ok"], counts["outside_data"], counts["bad_state"]) > 200
@@ -92,9 +94,23 @@ def test_a_planner_is_copied_with_its_history_delay_and_target(prudent, sled):
     assert used <= {"sinf", "cosf", "sincosf", "ceilf", "memset", "memcpy", "memmove"}
 
 
+def test_a_copy_stops_short_of_a_hazard_with_its_target_inside(prudent, sled):
+    wall = {"hazards__wall": "{when: x > 0.6, budget: 0}", "start__x": "{min: -1, max: 0}"}
+    summary = prudent.json("export", sled, "--out", "c", **wall)["export"]
+    assert summary["copy"]["hazards"] == summary["original"]["hazards"] == {"wall": 0}
+    code, rig, path = Exported(prudent.folder / "c"), Sled(), []
+    assert code.set(0, 1)
+    for _ in range(100):
+        rig.push(code.act([rig.x])[0][0])
+        path.append(rig.x)
+    assert max(path) < 0.6 and path[-1] > 0.45
+
+
 def test_a_copy_is_the_same_at_any_number_of_threads_and_under_a_deadline(prudent, sled):
     prudent.json("export", sled, "--out", "one", **SMALL_COPY)
-    prudent.json("export", sled, "--out", "two", "--threads=2", controller__deadline=1e-9, **SMALL_COPY)
+    prudent.json(
+        "export", sled, "--out", "two", "--threads=2", controller__deadline=1e-9, **SMALL_COPY
+    )
     one, two = ((prudent.folder / name / "controller.c").read_text() for name in ["one", "two"])
     assert one == two
 

@@ -16,8 +16,9 @@ typedef struct {
 
 // The original earns about `earned`, which is `gain` more than holding still or acting at random.
 static void open_trial(Trial *trial, double earned, double gain, double loss) {
-    *trial = (Trial){.task = read_task(TROLLEY, OVERRIDES("hazards.limit={when: x > 1, budget: 0}",
-                                                          "hazards.counted=v > 1"))};
+    trial->arena = (Arena){0};
+    trial->task = read_task(
+        TROLLEY, OVERRIDES("hazards.limit={when: x > 1, budget: 0}", "hazards.counted=v > 1"));
     Comparison *comparison = &trial->comparison;
     *comparison = comparison_allocate(&trial->task, EPISODES, &trial->arena);
     for (size_t i = 0; i < EPISODES; i++) {

@@ -35,7 +35,11 @@ def test_a_copy_with_history_and_delay_passes(prudent):
 
 
 def test_the_pendulum_passes_and_fits_in_32_kb(prudent):
-    lean = ["--set=evaluate.episodes=0", "--set=hazards=null", "--set=controller={guard: false, horizon: 5}"]
+    lean = [
+        "--set=evaluate.episodes=0",
+        "--set=hazards=null",
+        "--set=controller={guard: false, horizon: 5}",
+    ]
     prudent("run", "pendulum", *lean, "--out", "pendulum")
     for folder in assert_passes(prudent, "pendulum"):
         assert bytes_on_cortex_m4(folder) <= 32000
