@@ -20,6 +20,7 @@ class Size:
     ensemble: Settings = field(default_factory=dict)
     gp: Settings = field(default_factory=dict)
     planner: Settings = field(default_factory=dict)
+    policy: Settings = field(default_factory=dict)
 
 
 SIZES = {
@@ -33,7 +34,7 @@ SIZES = {
         {"model.inducing": 37},
         {"controller.population": 37, "controller.particles": 5},
     ),
-    "tenfold": Size(40, 10, 20_000),
+    "tenfold": Size(40, 10, 20_000, policy={"controller.starts": 1, "controller.epochs": 4}),
 }
 
 HORIZON: Settings = {"controller.horizon": 20}
@@ -47,7 +48,7 @@ POLICY: Settings = {
     "controller.rounds": 1,
     "controller.restarts": 0,
 }
-COPY: Settings = {"export": "{decisions: 400, episodes: 4, tolerance: 1e9}"}
+COPY: Settings = {"export": "{decisions: 400, episodes: 4}"}
 
 MODES: dict[str, Settings] = {
     "cem": {"controller.search": "cem"},
@@ -67,7 +68,7 @@ def jobs(folder: Path, size: Size) -> Iterator[tuple[str, Job]]:
         "ensemble planner": {**ENSEMBLE, **size.ensemble, **size.planner},
         "GP planner": {**GP, **size.gp, **size.planner},
         "ensemble policy": {**ENSEMBLE, **size.ensemble, **POLICY},
-        "GP policy": {**GP, **size.gp, **POLICY},
+        "GP policy": {**GP, **size.gp, **POLICY, **size.policy},
     }
     files = {name: folder / name / "controller.npz" for name in runs}
 
