@@ -31,7 +31,7 @@ def test_the_guide_works_as_written(prudent):
 def test_every_link_leads_to_a_page_and_a_heading():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
-            target = (page.parent / path if path else page).read_text()
+            target = (page.parent / path if path else page).read_text(errors="replace")
             headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
             assert not anchor or anchor in slugs, (page.name, anchor)
