@@ -87,7 +87,8 @@ static bool time_layer(size_t width, size_t lanes, Activation activation, bool w
         lanes,
         {random_floats(cells, &arena), random_floats(cells, &arena), NULL, width},
         {.values = random_floats(cells, &arena)},
-        {random_floats(size, &arena), random_floats(size, &arena), ALLOCATE(&arena, float, size), 0, 0},
+        {random_floats(size, &arena), random_floats(size, &arena), ALLOCATE(&arena, float, size), 0,
+         0},
         {weights, steps},
         ALLOCATE(&arena, float, cells + rounded_scratch(width, lanes)),
     };

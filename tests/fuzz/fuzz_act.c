@@ -6,7 +6,8 @@ static const char *controller_path(void) {
     static bool saved;
     if (!saved) {
         prudent_controller *controller = make_controller(
-            TROLLEY, OVERRIDES("data.collect=40", "model.steps=20", "data.history=1", "action.u.max_rate=3", "fallback=-x * target",
+            TROLLEY, OVERRIDES("data.collect=40", "model.steps=20", "data.history=1",
+                               "action.u.max_rate=3", "fallback=-x * target",
                                "controller={horizon: 2, population: 8, iterations: 1}"));
         REQUIRE(!prudent_controller_save(controller, scratch_path("act.npz"), &test_error));
         prudent_controller_free(controller);

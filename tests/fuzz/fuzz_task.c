@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Buffer first = {0}, second = {0};
     if (accepted(task_read(&(TaskSource){yaml, "t.yaml", ".", overrides}, &task, &test_error)) &&
         accepted(task_write(&task, &first, &test_error))) {
-        REQUIRE(!task_read(&(TaskSource){first.data, "again.yaml", ".", NULL}, &again, &test_error));
+        REQUIRE(
+            !task_read(&(TaskSource){first.data, "again.yaml", ".", NULL}, &again, &test_error));
         REQUIRE(!task_write(&again, &second, &test_error) && strcmp(first.data, second.data) == 0);
     }
     task_release(&task);
