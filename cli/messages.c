@@ -18,6 +18,7 @@ int report_usage(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fputs("prudent: ", stderr);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang-tidy 14 misses the va_start.
     vfprintf(stderr, format, arguments);
     fputs("\n", stderr);
     va_end(arguments);

@@ -7,7 +7,9 @@
 
 #include <string.h>
 
-static const Paper *const PAPERS[] = {&UNCERTAINTY_PLANNING, &ROBUST_POLICY};
+enum { PAPER_COUNT = 2 };
+
+static const Paper *const PAPERS[PAPER_COUNT] = {&UNCERTAINTY_PLANNING, &ROBUST_POLICY};
 
 prudent_status reproduce_task(Reproduction *self, const char *builtin, const char *const *settings,
                               const char *const *quick, Task *task) {
@@ -148,9 +150,9 @@ prudent_status prudent_reproduce(const prudent_reproduction *settings,
                                  prudent_error *error) {
     *result = NULL;
     size_t index = 0;
-    while (index < COUNT_OF(PAPERS) && strcmp(PAPERS[index]->name, settings->name) != 0)
+    while (index < PAPER_COUNT && strcmp(PAPERS[index]->name, settings->name) != 0)
         index++;
-    if (index == COUNT_OF(PAPERS))
+    if (index == PAPER_COUNT)
         return FAIL(error, PRUDENT_BAD_INPUT, "unknown paper '%.80s'; there are '%s' and '%s'",
                     settings->name, PAPERS[0]->name, PAPERS[1]->name);
     prudent_options work = work_options(options);

@@ -40,7 +40,8 @@ static prudent_status read_axis(const char *text, Arena *arena, GridAxis *axis,
     TRY(arena_status(arena, error));
     if (strcmp(axis->key, "seed") == 0)
         return FAIL_AT(error, place, "give the first seed with --seed, and how many with --seeds");
-    for (const char *end = equals; *end; axis->count++) {
+    const char *end = equals;
+    do {
         const char *start = end + 1, *value = trimmed(start, end = value_end(start), arena);
         TRY(arena_status(arena, error));
         if (!*value)
@@ -52,7 +53,8 @@ static prudent_status read_axis(const char *text, Arena *arena, GridAxis *axis,
                 return FAIL_AT(error, place, "the value '%.80s' is given twice", value);
         axis->values[axis->count] = value;
         axis->assignments[axis->count] = arena_format(arena, "%s=%s", axis->key, value);
-    }
+        axis->count++;
+    } while (*end);
     return arena_status(arena, error);
 }
 
@@ -73,15 +75,18 @@ static prudent_status read_axes(const char *const *grid, Arena *arena, GridAxis 
 }
 
 static void add_points(Sweep *sweep, const Task *task, const GridAxis *axes, size_t points) {
-    for (size_t k = 0; k < sweep->key_count; k++)
+    for (size_t k = 0; k < MAX_GRID_KEYS && axes[k].count; k++, sweep->key_count++)
         sweep->keys[k] = axes[k].key;
     sweep->first_values = sweep->key_count ? axes[0].count : 1;
+    size_t at[MAX_GRID_KEYS] = {0};
     for (size_t i = 0; i < points; i++) {
         const char *overrides[MAX_GRID_KEYS + 1] = {0}, *labels[MAX_GRID_KEYS] = {0};
-        for (size_t k = sweep->key_count, rest = i; k-- > 0; rest /= axes[k].count) {
-            overrides[k] = axes[k].assignments[rest % axes[k].count];
-            labels[k] = axes[k].values[rest % axes[k].count];
+        for (size_t k = 0; k < MAX_GRID_KEYS && axes[k].count; k++) {
+            overrides[k] = axes[k].assignments[at[k]];
+            labels[k] = axes[k].values[at[k]];
         }
+        for (size_t k = sweep->key_count; k-- > 0 && ++at[k] == axes[k].count;)
+            at[k] = 0;
         memcpy(sweep_add(sweep, task, overrides)->labels, labels, sizeof labels);
     }
 }
@@ -98,7 +103,6 @@ prudent_status prudent_sweep_create(const prudent_task *task, const char *const 
         status = sweep_create(folder, points, seeds, &made, error);
     if (!status) {
         arena_adopt(&made->arena, &arena);
-        made->key_count = text_list_length(grid);
         add_points(made, task, axes, points);
         status = sweep_prepare(made, error);
     }

@@ -11,8 +11,8 @@ from conftest import BUILD, ROOT
 # The guide has a test of its own, which also reads what the commands print.
 PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/guide.md"})]
 
-# Building and installing have their own tests too, and Slurm is not at hand.
-ELSEWHERE = re.compile(r"^(make|cmake|pip) |dask_jobqueue", re.MULTILINE)
+# Building and installing have their own tests too. Benchmarks are long, and Slurm is not at hand.
+ELSEWHERE = re.compile(r"^(make |cmake |pip |python3 bench/)|dask_jobqueue", re.MULTILINE)
 
 
 def blocks(page, language):

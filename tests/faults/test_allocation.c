@@ -1,6 +1,5 @@
 // Fails each of the library's allocations in turn. At each one the process forks: the child sees it
 // fail, and must end with an error and with nothing left allocated, while the parent goes on.
-#include "core/numeric.h"
 #include "support/tasks.h"
 
 #include <execinfo.h>
@@ -172,7 +171,7 @@ static prudent_status use_stored(const char *const *overrides) {
     if (!status)
         status = prudent_export(controller, "code", &(prudent_export_options){.replace = true},
                                 &ONE_THREAD, &results[2], &test_error);
-    for (size_t i = 0; i < COUNT_OF(results); i++)
+    for (size_t i = 0; i < 3; i++)
         prudent_result_free(results[i]);
     prudent_controller_free(controller);
     return status;

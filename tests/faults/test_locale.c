@@ -1,6 +1,5 @@
 // A host program whose locale has a decimal comma.
 #include "core/file.h"
-#include "core/numeric.h"
 #include "support/tasks.h"
 
 #include <locale.h>
@@ -55,7 +54,7 @@ static void write_all(Buffer *all) {
     buffer_format(all, "%s%s%s%s%s%s%s", texts[0], texts[1], prudent_result_csv(results[0]),
                   prudent_result_csv(results[1]), prudent_result_json(results[1]),
                   prudent_result_json(results[2]), test_error.message);
-    for (size_t i = 0; i < COUNT_OF(results); i++)
+    for (size_t i = 0; i < 4; i++)
         prudent_result_free(results[i]);
     prudent_text_free(texts[0]);
     prudent_text_free(texts[1]);
