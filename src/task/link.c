@@ -405,6 +405,9 @@ static prudent_status list_states(Task *task, Arena *arena, prudent_error *error
 }
 
 prudent_status settings_link(Task *task, Arena *arena, prudent_error *error) {
+    EnsembleSettings *ensemble = &task->model.ensemble;
+    if (isnan(ensemble->holdout))
+        ensemble->holdout = ensemble->epochs ? 0.05 : 0.1;
     TRY(list_states(task, arena, error));
     size_t names = 1 + extra_slot(task) + task->parameters.count + task->plant.parameters.count +
                    task->plant.let.count + MAX_KEEP_COLUMNS;

@@ -193,8 +193,9 @@ const Setting SETTINGS[] = {
      .help = "Adam's rate. `auto` is 0.01 for 32 units, and less for wider layers."},
     {ENSEMBLE(weight_decay, SETTING_NUMBER), .fallback = "auto", NOT_NEGATIVE,
      .help = "Added to each gradient, times the weight. `auto` is 1 over the transitions."},
-    {ENSEMBLE(holdout, SETTING_NUMBER), .fallback = "0.1", .max = 0.5, .above_min = true,
-     .help = "The share of the data, in whole stretches, that each member is not trained on."},
+    {ENSEMBLE(holdout, SETTING_NUMBER), .fallback = "auto", .max = 0.5, .above_min = true,
+     .help = "The share of the data, in whole stretches, that each member is not trained on. "
+             "`auto` is 0.1, or 0.05 with `epochs`, when it only scores the model."},
     {GP(approximation, SETTING_CHOICE), .fallback = "fitc", .choices = "fitc variational exact",
      .help = "How the GP stands for more transitions than it has inducing points."},
     {GP(inducing, SETTING_COUNT), .fallback = "auto", .min = 1, .max = 2000,
