@@ -21,7 +21,7 @@ test: all
 test-all: test
 	@scripts/setup.sh test-all
 	@scripts/arm_libraries.sh build/arm64 || echo "The test of NEON will be skipped." >&2
-	cd build && $(CTEST) --label-regex slow --label-exclude sanitized
+	cd build && $(CTEST) --label-regex slow
 	cmake -S . -B build/sanitize -DPRUDENT_SANITIZE=ON -DPRUDENT_WERROR=ON \
 	    -DCMAKE_BUILD_TYPE=RelWithDebInfo >/dev/null
 	cmake --build build/sanitize --parallel $(JOBS)

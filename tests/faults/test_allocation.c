@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OPEN_FILES = 16, FRAMES = 12, PLACES = 1 << 20, LEAKED = 90, UNNOTICED };
+enum { OPEN_FILES = 16, PLACES = 1 << 20, LEAKED = 90, UNNOTICED };
 
 static bool armed, is_child;
 static size_t forks, faults;
@@ -18,7 +18,10 @@ static size_t forks, faults;
 #if defined(__SANITIZE_ADDRESS__)
 size_t __sanitizer_get_current_allocated_bytes(void);
 #define allocated __sanitizer_get_current_allocated_bytes
+enum { FRAMES = 5 }; // forks are slow here, so fewer chains of calls are told apart
 #else
+enum { FRAMES = 12 };
+
 static size_t allocated(void) {
     return mallinfo2().uordblks + mallinfo2().hblkhd;
 }
