@@ -134,10 +134,8 @@ static size_t tile_bytes(const Model *model) {
     return (3 * model->states + model->actions) * TILE * sizeof(double);
 }
 
-static void copy_rows(const double *from, size_t from_stride, size_t rows, size_t count, double *to,
-                      size_t to_stride) {
-    for (size_t r = 0; r < rows; r++)
-        memcpy(to + r * to_stride, from + r * from_stride, count * sizeof *to);
+static Matrix in_tile(double *values, size_t rows, size_t count) {
+    return (Matrix){values, rows, count, TILE};
 }
 
 static Tile load_tile(const Model *model, const Prediction *rows, size_t first, size_t count,
@@ -146,8 +144,10 @@ static Tile load_tile(const Model *model, const Prediction *rows, size_t first, 
     double *state = scratch, *change = state + model->states * TILE;
     Tile tile = {state, change + 2 * model->states * TILE, change, change + model->states * TILE,
                  (char *)scratch + tile_bytes(model)};
-    copy_rows(rows->state + first, rows->stride, model->states, count, state, TILE);
-    copy_rows(rows->action + first, rows->stride, model->actions, count, tile.action, TILE);
+    matrix_copy(in_tile(state, model->states, count),
+                (Matrix){(double *)rows->state + first, model->states, count, rows->stride});
+    matrix_copy(in_tile(tile.action, model->actions, count),
+                (Matrix){(double *)rows->action + first, model->actions, count, rows->stride});
     for (const Circle *c = self->circles; c < self->circles + self->count; c++) {
         kernels()->binary(MATH_ATAN2, rows->state + c->y * rows->stride + first,
                           rows->state + c->x * rows->stride + first, count, state + c->x * TILE);
@@ -185,9 +185,11 @@ static void predict_with(const Model *model, bool rounded, size_t member, const 
                 tile.noise_sd[x] *= fabs(sine[i]);
             }
         }
-        copy_rows(tile.change, TILE, model->states, count, rows->change + first, stride);
+        matrix_copy((Matrix){rows->change + first, model->states, count, stride},
+                    in_tile(tile.change, model->states, count));
         if (rows->noise_sd)
-            copy_rows(tile.noise_sd, TILE, model->states, count, rows->noise_sd + first, stride);
+            matrix_copy((Matrix){rows->noise_sd + first, model->states, count, stride},
+                        in_tile(tile.noise_sd, model->states, count));
     }
 }
 
@@ -240,9 +242,11 @@ static void pull_back_tile(const Model *model, size_t member, const Prediction *
     memset(work->noise_sd, 0, states * TILE * sizeof(double));
     memset(work->state, 0, states * TILE * sizeof(double));
     memset(work->action, 0, model->actions * TILE * sizeof(double));
-    copy_rows(by->change + first, stride, states, count, work->change, TILE);
+    matrix_copy(in_tile(work->change, states, count),
+                (Matrix){(double *)by->change + first, states, count, stride});
     if (by->noise_sd)
-        copy_rows(by->noise_sd + first, stride, states, count, work->noise_sd, TILE);
+        matrix_copy(in_tile(work->noise_sd, states, count),
+                    (Matrix){(double *)by->noise_sd + first, states, count, stride});
     for (size_t c = 0; c < self->count; c++)
         slopes_to_angle(&tile, self->circles[c], count, work);
     self->inner.pull_back(&self->inner, member, &inner,
