@@ -1,5 +1,6 @@
 #include "export/comparison.h"
 
+#include "control/planner/ending.h"
 #include "core/text.h"
 
 // A difference is clear if it is this many standard errors above what is allowed.
@@ -26,6 +27,7 @@ Tally comparison_mean(const Comparison *comparison, Driver driver) {
         mean.outside += tally->outside / count;
         mean.decisions += tally->decisions / count;
         mean.lowest_reward = fmin(mean.lowest_reward, tally->lowest_reward);
+        mean.highest_reward = fmax(mean.highest_reward, tally->highest_reward);
         for (size_t h = 0; h < comparison->task->hazards.count; h++)
             mean.hazards[h] += tally->hazards[h] / count;
     }
@@ -35,19 +37,26 @@ Tally comparison_mean(const Comparison *comparison, Driver driver) {
 // What is compared: the return, decisions outside the data, or from here on, a hazard.
 enum { RETURN, OUTSIDE, FIRST_HAZARD };
 
-static double cost_of_ending(const Task *task, double lowest_reward) {
+static Ending ending_between(const Task *task, const Tally *a, const Tally *b) {
     const ControllerSettings *settings = &task->controller;
     double given = settings->kind == CONTROLLER_PLANNER ? settings->planner.termination_penalty
                                                         : settings->policy.termination_penalty;
-    return isnan(given) ? -2 * lowest_reward : given;
+    return ending_for(given, settings->horizon, fmin(a->lowest_reward, b->lowest_reward),
+                      fmax(a->highest_reward, b->highest_reward));
 }
 
-static double shortfall(const Tally *own, const Tally *original, double ending) {
-    return original->earned - own->earned + ending * (own->lost - original->lost);
+// An end is a goal if a planner would take it for one at the last decision.
+static double worth(const Tally *tally, Ending ending) {
+    return tally->earned - tally->lost * (tally->last_reward > ending.goal ? ending.goal_cost
+                                                                           : ending.failure_cost);
+}
+
+static double shortfall(const Tally *own, const Tally *original, Ending ending) {
+    return worth(original, ending) - worth(own, ending);
 }
 
 Regret regret_between(const Task *task, const Tally *copy, const Tally *original) {
-    double ending = cost_of_ending(task, fmin(copy->lowest_reward, original->lowest_reward));
+    Ending ending = ending_between(task, copy, original);
     double unsafe = task_is_guarded(task) ? copy->outside - original->outside : 0;
     for (size_t h = 0; h < task->hazards.count; h++)
         if (!isnan(task->hazards.items[h].budget))
@@ -63,8 +72,8 @@ typedef struct {
 // How much worse a driver is than the original. Where the original's return is not finite, there
 // is nothing to compare with.
 static Excess excess(const Comparison *comparison, Driver driver, size_t what) {
-    double ending = cost_of_ending(comparison->task,
-                                   comparison_mean(comparison, DRIVER_ORIGINAL).lowest_reward);
+    Tally usual = comparison_mean(comparison, DRIVER_ORIGINAL);
+    Ending ending = ending_between(comparison->task, &usual, &usual);
     double count = 0, sum = 0, squares = 0;
     for (size_t i = 0; i < comparison->episodes; i++) {
         const Tally *own = &comparison->tallies[driver][i];

@@ -178,6 +178,8 @@ static prudent_status play_episode(const Play *play, size_t index, Seat *seat,
         tally->decisions++;
         tally->earned += plant->reward;
         tally->lowest_reward = fmin(tally->lowest_reward, plant->reward);
+        tally->highest_reward = fmax(tally->highest_reward, tally->last_reward);
+        tally->last_reward = plant->reward;
         tally->outside += !coverage_contains(&student->original->fitted->coverage, plant->next);
         for (size_t h = 0; h < student->task->hazards.count; h++)
             tally->hazards[h] += plant->inside[h];

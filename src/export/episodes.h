@@ -23,9 +23,10 @@ typedef struct {
 } Course;
 
 typedef struct {
-    double earned, lowest_reward;
-    double decisions, lost; // made, and lost to `terminate`
-    double outside;         // decisions outside the data
+    double earned, last_reward;
+    double lowest_reward, highest_reward; // these count 0 too, and the second not the last step
+    double decisions, lost;               // made, and lost to `terminate`
+    double outside;                       // decisions outside the data
     double hazards[MAX_HAZARDS];
     size_t examples;
 } Tally;

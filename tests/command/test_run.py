@@ -234,6 +234,8 @@ def test_a_planner_ends_an_episode_only_if_that_is_a_goal(prudent):
     assert ends(controller__termination_penalty=0) == 2
     assert ends(reward="100 * (next_x > 1) - 1") == 2
     assert ends(reward="100 * (next_x > 1) - 1", controller__guard="false") == 2
+    assert ends(reward="100 * (next_x > 1)") == 2
+    assert ends(reward="100 * (next_x > 1) - 0.1 * u^2") == 2
     assert ends(reward="2 + next_x") == 0
     assert ends(reward="next_x - 1") == 0
     assert ends() == 0

@@ -67,6 +67,22 @@ TEST(a_disaster_or_an_early_end_is_no_bargain) {
     assert_verdict(&trial, "episodes end early");
 }
 
+// The original pays 1 a decision, and gets 100 at its twentieth. The copy never arrives.
+TEST(a_goal_is_not_charged_for_as_an_early_end) {
+    for (int arrives = 0; arrives <= 1; arrives++) {
+        Trial trial;
+        open_trial(&trial, 0, 100, 0);
+        for (size_t i = 0; i < EPISODES; i++) {
+            trial.original[i] =
+                (Tally){.earned = 80, .last_reward = 99, .lowest_reward = -1, .lost = 180};
+            trial.copy[i] = (Tally){.earned = -200, .last_reward = -1, .lowest_reward = -1};
+            trial.copy[i] = arrives ? trial.original[i] : trial.copy[i];
+        }
+        assert_near(comparison_gain(&trial.comparison), arrives ? 0 : -280, 1e-9);
+        assert_verdict(&trial, arrives ? NULL : "clearly worse");
+    }
+}
+
 TEST(a_limit_is_never_to_be_broken_and_other_hazards_not_clearly_more) {
     Trial trial;
     open_trial(&trial, -150, 1000, -5);
@@ -121,6 +137,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tenth_of_the_return_may_be_lost_whatever_constant_is_in_the_reward),
         cmocka_unit_test(a_disaster_or_an_early_end_is_no_bargain),
+        cmocka_unit_test(a_goal_is_not_charged_for_as_an_early_end),
         cmocka_unit_test(a_limit_is_never_to_be_broken_and_other_hazards_not_clearly_more),
         cmocka_unit_test(return_that_was_won_unsafely_is_not_regretted),
         cmocka_unit_test(literals_read_back_and_bounds_round_inward),

@@ -4,13 +4,23 @@
 
 #include <string.h>
 
-double goal_return(const Rollouts *rollouts, size_t count, double prize) {
-    if (rollouts->task->controller.planner.termination_penalty == 0)
-        return -INFINITY;
-    double highest = 0;
-    for (size_t c = 0; c < count; c++)
+// Where rewards are negative, earning nothing would be a prize. So a lost decision costs twice the
+// worst reward, and a goal must earn more than that too, since a failure also cuts costs short.
+Ending ending_for(double penalty, size_t horizon, double lowest_reward, double highest_reward) {
+    double usual = -2 * lowest_reward, going_on = (double)horizon * highest_reward;
+    return (Ending){going_on, penalty == 0 ? -INFINITY : MAX(going_on, usual),
+                    isnan(penalty) ? usual : penalty, isnan(penalty) ? 0 : penalty};
+}
+
+Ending ending_of_plans(const Rollouts *rollouts, size_t count) {
+    double lowest = 0, highest = 0;
+    for (size_t c = 0; c < count; c++) {
+        if (isfinite(rollouts->lowest_reward[c]))
+            lowest = MIN(lowest, rollouts->lowest_reward[c]);
         highest = MAX(highest, rollouts->highest_reward[c]);
-    return MAX((double)rollouts->horizon * highest, prize);
+    }
+    return ending_for(rollouts->task->controller.planner.termination_penalty, rollouts->horizon,
+                      lowest, highest);
 }
 
 bool reaches_goal(const Rollouts *rollouts, size_t plan, double least_return) {

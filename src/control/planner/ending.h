@@ -1,4 +1,4 @@
-// Plans that end the episode by reaching a goal, and not by failing.
+// What the end of an episode is worth, and which ends are goals and not failures.
 //
 // The data stops where episodes do, so a plan that ends one crosses the guard's margin and goes on
 // outside. Charging for that keeps a failure from passing for a way out, but would bar a goal.
@@ -7,10 +7,19 @@
 #include "control/planner/rollout.h"
 #include "control/planner/rollout_work.h"
 
-// The return above which an end is a goal: more than any of the plans could earn by going on. A
-// failure also cuts costs short, so it is at least `prize`, unless the task makes ending free.
-double goal_return(const Rollouts *rollouts, size_t count, double prize);
-// Whether each of a plan's particles ends, with a return above that.
+typedef struct {
+    double going_on;                // the most that a horizon can earn without ending
+    double goal;                    // the return above which an end is a goal
+    double failure_cost, goal_cost; // of each decision that is lost
+} Ending;
+
+// `penalty` is the setting, or NAN for `auto`. The two rewards count 0 too, and the second no step
+// that ends.
+Ending ending_for(double penalty, size_t horizon, double lowest_reward, double highest_reward);
+// The same, from the rewards of the first `count` plans.
+Ending ending_of_plans(const Rollouts *rollouts, size_t count);
+
+// Whether each of a plan's particles ends, with a return above `least_return`.
 bool reaches_goal(const Rollouts *rollouts, size_t plan, double least_return);
 
 // A step of a trail has the mean state, and then the excess of the action and that of the state,

@@ -19,14 +19,16 @@ Ranking ranking_allocate(const Rollouts *rollouts, size_t count, Arena *arena) {
     };
 }
 
-// Where rewards are negative, earning nothing would be a prize. So a lost decision costs twice the
-// worst reward seen.
-static double usual_cost_of_ending(const Rollouts *rollouts, size_t count) {
-    double lowest = 0;
-    for (size_t c = 0; c < count; c++)
-        lowest =
-            isfinite(rollouts->lowest_reward[c]) ? MIN(lowest, rollouts->lowest_reward[c]) : lowest;
-    return -2 * lowest;
+// Were a prize worth the same whenever it came, each plan could put it off until the next. So one
+// that comes at once is worth this share more than one at the horizon.
+static const double HASTE = 0.1;
+
+static double particle_return(const Rollouts *rollouts, Ending ending, bool at_goal, size_t at) {
+    double earned = rollouts->returns[at], lost = rollouts->lost[at];
+    if (!at_goal)
+        return earned - ending.failure_cost * lost;
+    double prize = MAX(earned - ending.going_on, 0);
+    return earned + (HASTE * prize / (double)rollouts->horizon - ending.goal_cost) * lost;
 }
 
 // The mean over the worst `share` of the values, with the one on the boundary counted in part.
@@ -43,16 +45,13 @@ static double mean_of_worst(double *values, size_t count, double share) {
 
 // Returns their median.
 static double find_values(Ranking *ranking, const Rollouts *rollouts) {
-    double given = rollouts->task->controller.planner.termination_penalty;
-    double usual = usual_cost_of_ending(rollouts, ranking->count);
-    double goal = goal_return(rollouts, ranking->count, usual),
-           *returns = ranking->particle_returns;
+    Ending ending = ending_of_plans(rollouts, ranking->count);
+    double *returns = ranking->particle_returns;
     size_t particles = rollouts->particles, usable = 0;
     for (size_t c = 0; c < ranking->count; c++) {
-        ranking->at_goal[c] = reaches_goal(rollouts, c, goal);
-        double ending = !isnan(given) ? given : ranking->at_goal[c] ? 0 : usual;
+        ranking->at_goal[c] = reaches_goal(rollouts, c, ending.goal);
         for (size_t p = 0, at = c; p < particles; p++, at += rollouts->stride)
-            returns[p] = rollouts->returns[at] - ending * rollouts->lost[at];
+            returns[p] = particle_return(rollouts, ending, ranking->at_goal[c], at);
         ranking->value[c] =
             all_finite(returns, particles)
                 ? mean_of_worst(returns, particles, rollouts->task->controller.planner.cvar)
