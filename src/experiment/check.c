@@ -60,8 +60,9 @@ static void report(const Evidence *evidence, const Judgement *judgement, prudent
 }
 
 // What the actions can show is a matter of the training data, whatever the scores come from.
-static prudent_status conclude(const Fitted *fitted, Evidence *evidence, Arena *arena,
-                               prudent_result *result, prudent_error *error) {
+static prudent_status conclude(const prudent_controller *controller, Evidence *evidence,
+                               Arena *arena, prudent_result *result, prudent_error *error) {
+    const Fitted *fitted = controller->fitted;
     const Task *task = evidence->task = &fitted->task;
     Transitions training;
     Scores held_out = {0};
@@ -75,8 +76,8 @@ static prudent_status conclude(const Fitted *fitted, Evidence *evidence, Arena *
     if (!status)
         status = delay_examine(task, &fitted->arrays, &training, arena, &evidence->delay, error);
     if (!status)
-        status =
-            reach_examine(task, &fitted->coverage, &training, arena, &evidence->shortfall, error);
+        status = reach_examine(task, &fitted->coverage, &training, controller->parameters, arena,
+                               &evidence->shortfall, error);
     transitions_free(&training);
     TRY(status);
 
@@ -93,7 +94,7 @@ prudent_status check_held_out(prudent_result *result, prudent_error *error) {
     TRY(scores_open(&fitted->task, &fitted->arrays, &evidence.scores, error));
     evidence.step = MIN(USUAL_STEPS, evidence.scores.steps);
     Arena arena = {0};
-    prudent_status status = conclude(fitted, &evidence, &arena, result, error);
+    prudent_status status = conclude(result->controller, &evidence, &arena, result, error);
     arena_free(&arena);
     return status;
 }
@@ -106,9 +107,10 @@ static double share_outside(const Coverage *coverage, const Transitions *data) {
 }
 
 // With `steps` of 0 it takes as many of the usual number as the logs reach.
-static prudent_status check_data(const Fitted *fitted, const Transitions *data, size_t steps,
-                                 Place place, const prudent_options *options, Arena *arena,
-                                 prudent_result *result, prudent_error *error) {
+static prudent_status check_data(const prudent_controller *controller, const Transitions *data,
+                                 size_t steps, Place place, const prudent_options *options,
+                                 Arena *arena, prudent_result *result, prudent_error *error) {
+    const Fitted *fitted = controller->fitted;
     if (!data->count)
         return FAIL_AT(error, place, "the logs give no transitions to check on");
     Evidence evidence = {.fresh = true, .outside = share_outside(&fitted->coverage, data)};
@@ -122,7 +124,7 @@ static prudent_status check_data(const Fitted *fitted, const Transitions *data, 
     result_count(result, "transitions", data->count);
     result_count(result, "windows", evidence.scores.windows);
     result_number(result, "outside_data", evidence.outside);
-    return conclude(fitted, &evidence, arena, result, error);
+    return conclude(controller, &evidence, arena, result, error);
 }
 
 prudent_status prudent_check(const prudent_controller *controller, const char *const *logs,
@@ -161,9 +163,8 @@ prudent_status prudent_check_tables(const prudent_controller *controller, const 
     if (!status)
         status = transitions_view(&task, &logged, &storage, &data, error);
     if (!status)
-        status =
-            check_data(controller->fitted, data, steps,
-                       (Place){.file = *logs ? *logs : tables->name}, &work, &arena, made, error);
+        status = check_data(controller, data, steps, (Place){.file = *logs ? *logs : tables->name},
+                            &work, &arena, made, error);
     if (!status)
         status = illustrate(controller->fitted, NULL, &logged, made, error);
     transitions_free(&logged);

@@ -4,7 +4,9 @@
 
 typedef struct {
     const Task *task;
-    double *slots, *parameters, *scratch;
+    double *slots;
+    const double *parameters;
+    double *scratch;
     const double **inputs;
 } Probe;
 
@@ -27,8 +29,9 @@ static double reward_at(const Probe *probe, size_t state, double value) {
 
 // Takes the best logged transition, and moves one state at a time just past each end of its range.
 prudent_status reach_examine(const Task *task, const Coverage *coverage, const Transitions *data,
-                             Arena *arena, Shortfall *shortfall, prudent_error *error) {
-    Probe probe = {task, ALLOCATE(arena, double, extra_slot(task)), task_parameters(task, arena),
+                             const double *parameters, Arena *arena, Shortfall *shortfall,
+                             prudent_error *error) {
+    Probe probe = {task, ALLOCATE(arena, double, extra_slot(task)), parameters,
                    ALLOCATE(arena, double, task_formula_scratch(task)),
                    ALLOCATE(arena, const double *, extra_slot(task))};
     TRY(arena_status(arena, error));

@@ -9,4 +9,5 @@ typedef struct {
 } Shortfall;
 
 prudent_status reach_examine(const Task *task, const Coverage *coverage, const Transitions *data,
-                             Arena *arena, Shortfall *shortfall, prudent_error *error);
+                             const double *parameters, Arena *arena, Shortfall *shortfall,
+                             prudent_error *error);

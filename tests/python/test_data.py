@@ -151,6 +151,14 @@ def test_a_check_tells_the_same_plant_from_another():
     assert prudent.check(run.controller, reversed_motor).verdict == "reject"
 
 
+def test_a_check_judges_the_target_as_it_is_now():
+    task = TROLLEY | {"parameters": {"aim": 0}, "reward": "-(x - aim)^2"}
+    controller = prudent.run(task, data=LOGS).controller
+    assert "rising" not in str(prudent.check(controller, LOGS).summary["findings"])
+    controller.set(aim=100)
+    assert "rising past x" in str(prudent.check(controller, LOGS).summary["findings"])
+
+
 @pytest.mark.parametrize(
     "data, words",
     [
