@@ -135,11 +135,25 @@ static prudent_status needs_rebuilding(const Task *stored, const Task *varied, b
     return PRUDENT_OK;
 }
 
+// The stored horizon was worked out for the stored kind of controller.
+static prudent_status vary_kind(const Task *stored, const char *const *overrides, Task *task,
+                                prudent_error *error) {
+    static const char *const AFRESH[] = {"controller.horizon=auto", NULL};
+    Arena arena = {0};
+    const char *const *joined = text_list_join(AFRESH, overrides, &arena);
+    task_release(task);
+    prudent_status status = joined ? task_vary(stored, joined, task, error) : FAIL_MEMORY(error);
+    arena_free(&arena);
+    return status;
+}
+
 // Replaces the task, which is to be released whatever the result.
 static prudent_status adjust(Task *task, const char *const *overrides, bool *rebuild,
                              prudent_error *error) {
     Task stored = *task;
     prudent_status status = task_vary(&stored, overrides, task, error);
+    if (!status && task->controller.kind != stored.controller.kind)
+        status = vary_kind(&stored, overrides, task, error);
     if (!status)
         status = needs_rebuilding(&stored, task, rebuild, error);
     task_release(&stored);

@@ -237,6 +237,9 @@ prudent_status document_override(Yaml *root, const char *assignment, Arena *aren
         map->key = key;
         map->key_place = place;
         map->next = entry ? entry->next : NULL;
+        if (entry)
+            map->file_text =
+                entry->kind == YAML_SCALAR && !entry->overridden ? entry->text : entry->file_text;
     }
     return PRUDENT_OK;
 }

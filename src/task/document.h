@@ -10,7 +10,8 @@ typedef struct Yaml {
     const char *text; // of a scalar
     Place place;
     bool overridden;
-    const char *key; // of an entry in a map
+    const char *file_text; // of the scalar that an override took the place of, or NULL
+    const char *key;       // of an entry in a map
     Place key_place;
     struct Yaml *first, *next;
 } Yaml;

@@ -183,6 +183,15 @@ static prudent_status check_key(const Reader *reader, Entry section, const Yaml 
                    other_kind->path, other_kind->kind);
 }
 
+// Kinds share some keys, such as `epochs`, which mean something else to each.
+static bool was_for_another_kind(const Setting *row, const Yaml *section, const Yaml *value) {
+    const Yaml *kind = document_find(section, "kind");
+    if (!row->kind || !value || value->overridden || !kind || !kind->overridden)
+        return false;
+    return !text_equal_folded(kind->file_text ? kind->file_text : setting_kind(row)->fallback,
+                              row->kind);
+}
+
 // NOLINTBEGIN(misc-no-recursion): the table limits the depth.
 static prudent_status read_entry(const Reader *reader, Entry entry, char *base);
 
@@ -215,7 +224,8 @@ static prudent_status read_section(const Reader *reader, Entry entry, char *base
         const char *name = setting_key(row);
         const Yaml *value = lone && strcmp(name, shorthand) == 0 ? map : document_find(map, name);
         if (setting_applies(row, reader->task))
-            TRY(read_child(reader, entry, row, name, value, base));
+            TRY(read_child(reader, entry, row, name,
+                           was_for_another_kind(row, map, value) ? NULL : value, base));
     }
     return PRUDENT_OK;
 }

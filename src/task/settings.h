@@ -55,6 +55,9 @@ Word setting_choice(const Setting *setting, int index);
 // The word that `task` has for the choice at `path`, which must be a row of the table.
 Word task_choice(const Task *task, const char *path);
 
+// The row of the `kind` that decides whether this one applies.
+const Setting *setting_kind(const Setting *setting);
+
 // Whether the row applies, given the `kind` that its section has in `task`.
 bool setting_applies(const Setting *setting, const Task *task);
 

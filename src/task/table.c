@@ -44,13 +44,14 @@ Word task_choice(const Task *task, const char *path) {
     return chosen(row, task);
 }
 
+const Setting *setting_kind(const Setting *setting) {
+    while (strcmp(setting_key(setting), "kind") != 0)
+        setting--;
+    return setting;
+}
+
 bool setting_applies(const Setting *setting, const Task *task) {
-    if (!setting->kind)
-        return true;
-    const Setting *kind = setting;
-    while (strcmp(setting_key(kind), "kind") != 0)
-        kind--;
-    return strcmp(chosen(kind, task).text, setting->kind) == 0;
+    return !setting->kind || strcmp(chosen(setting_kind(setting), task).text, setting->kind) == 0;
 }
 
 // A rate limit is the one part of an action that the model does not depend on.

@@ -36,6 +36,20 @@ def arrays(prudent, folder):
     return {name: a.tobytes() for name, a in np.load(prudent.folder / folder / NPZ).items()}
 
 
+def test_another_kind_takes_none_of_the_old_kinds_settings(prudent, task):
+    def stored(folder):
+        return yaml.safe_load(np.load(prudent.folder / folder / NPZ)["task"].tobytes())
+
+    text = TROLLEY.replace("{kind: gp}", "{kind: gp, epochs: 3}").replace(
+        "basis: 6", "particles: 16"
+    )
+    task, quick = prudent.write("task.yaml", text), {"learn": 1, "evaluate__episodes": 0}
+    prudent.json("run", task, "--out", "same", model__kind="GP", **quick)
+    assert stored("same")["model"]["epochs"] == 3
+    prudent.json("run", task, "--out", "other", model__kind="ensemble", model__steps=20, **quick)
+    assert stored("other")["model"].get("epochs") is None
+
+
 def test_learning_counts_its_totals_and_has_equal_bits_at_every_thread_count(prudent, task):
     summary = prudent.json("run", task, "--out", "one", "--threads", 1)
     assert summary["model"]["transitions"] == 60

@@ -34,6 +34,20 @@ def drive(controller, steps=30):
     return state, np.array(actions)
 
 
+def test_another_kind_of_controller_gets_its_own_horizon(tmp_path):
+    policy = {"kind": "policy", "horizon": 4, "particles": 64, "rounds": 1, "epochs": 2}
+    prudent.run(TROLLEY | {"controller": policy}, data=LOGS, out=tmp_path / "out")
+
+    def steps_planned(**settings):
+        settings = {"controller.kind": "planner"} | settings
+        controller = prudent.load(tmp_path / "out", settings=settings)
+        controller.act([0, 0])
+        return len(controller.plan().actions)
+
+    assert steps_planned() >= 40
+    assert steps_planned(**{"controller.horizon": 7}) == 7
+
+
 def test_a_run_gives_the_numbers_and_the_actions_of_the_command(tmp_path):
     task = ROOT / "examples/heater.yaml"
     words = [BUILD / "prudent", "run", task, "--seed=3", "--set=model.steps=200", "--json"]
