@@ -5,7 +5,6 @@ The controller is the quickest that there is, so that its own jitter hides nothi
 PYTHONPATH=build/python python3 bench/python_overhead.py
 """
 
-import subprocess
 import tempfile
 import timeit
 from pathlib import Path
@@ -13,7 +12,9 @@ from typing import Any
 
 import numpy as np
 import prudent
-from harness import PRUDENT, ROOT, print_header, print_row
+from harness import print_header, print_row
+from timing.fronts import C
+from timing.session import build_programs
 
 CALLS, ROUNDS = 20000, 7
 SMALL = {"data": {"collect": 200}, "evaluate.episodes": 0, "model.steps": 100}
@@ -26,14 +27,11 @@ def seconds(controller: prudent.Controller, observation: Any, calls: int) -> flo
 
 
 def c_seconds(controller: prudent.Controller) -> float:
-    build = PRUDENT.parent
+    states = [{"theta": 0.25, "omega": 0.0}] * CALLS
     with tempfile.TemporaryDirectory() as folder:
-        program, saved = Path(folder, "loop"), Path(folder, "controller.npz")
+        saved = Path(folder, "controller.npz")
         controller.save(saved)
-        flags = [f"-I{ROOT}/include", f"-L{build}", f"-Wl,-rpath,{build}", "-lprudent"]
-        subprocess.run(["cc", "-O2", ROOT / "bench/act_loop.c", *flags, "-o", program], check=True)
-        line = [str(program), str(saved), str(CALLS)]
-        return min(float(subprocess.check_output(line)) for _ in range(ROUNDS))
+        return min(C().act(saved, states, {}) for _ in range(ROUNDS))
 
 
 def upright(states: Any, actions: Any, _: Any) -> Any:
@@ -42,6 +40,7 @@ def upright(states: Any, actions: Any, _: Any) -> Any:
 
 
 def main() -> None:
+    build_programs()
     policy = prudent.run("pendulum", settings={**SMALL, "controller": POLICY}, threads=1).controller
     in_c = c_seconds(policy)
     print_header("Observation", "C, µs", "Python, µs", "More, µs")

@@ -7,14 +7,12 @@ GPyTorch. Run it on an idle machine.
 """
 
 import argparse
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import PRUDENT
 from timing import features, fronts, growth, peers, rates, reading
-from timing.session import Session
+from timing.session import Session, build_programs
 
 PARTS: dict[str, Callable[[Session], None]] = {
     "actions": peers.actions,
@@ -41,8 +39,7 @@ def main() -> None:
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
 
-    build = ["cmake", "--build", str(PRUDENT.parent), "--target", "command", "timing"]
-    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    build_programs()
     for name in given.parts or PARTS:
         print(f"\n## {name}\n")
         with tempfile.TemporaryDirectory() as folder:

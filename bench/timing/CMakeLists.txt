@@ -1,4 +1,4 @@
-# The programs behind bench/speed.py, which builds them itself.
+# The programs that benchmarks time, and build for themselves.
 add_executable(time_calls EXCLUDE_FROM_ALL calls.c)
 target_link_libraries(time_calls PRIVATE prudent)
 add_custom_target(timing DEPENDS time_calls)

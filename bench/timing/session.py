@@ -1,6 +1,7 @@
 """What every part is given."""
 
 import os
+import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,11 @@ class Session:
     sizes: Sequence[str]
     fronts: Sequence[str]
     rows: int
+
+
+def build_programs() -> None:
+    line = ["cmake", "--build", str(PRUDENT.parent), "--target", "command", "timing"]
+    subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
 
 
 def cores() -> int:
