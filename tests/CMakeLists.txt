@@ -17,10 +17,10 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS sanitized)
 endforeach()
 
-# It fails the library's own allocations, and no other library's.
+# It fails the library's own allocations, and those of the JSON values that it makes.
 target_link_options(faults_allocation PRIVATE
                     -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
-                    -Wl,--wrap=fsync)
+                    -Wl,--wrap=fsync,--wrap=json_load_file)
 set_tests_properties(faults_allocation PROPERTIES LABELS "slow;sanitized"
                      ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 

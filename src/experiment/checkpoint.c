@@ -92,12 +92,13 @@ static prudent_status gather(const Task *task, const Checkpoint *checkpoint,
     arrays_put(arrays, "learning/hazards", ARRAY_DOUBLE, SHAPE(MAX_HAZARDS), progress->hazards);
     arrays_put(arrays, "learning/returns", ARRAY_INTEGER, SHAPE(task->learn.episodes),
                progress->returns);
-    char *summary = json_dumps(json_object_get(result->summary, "data"), 0);
-    if (!summary)
-        return FAIL_MEMORY(error);
-    arrays_put(arrays, "learning/data", ARRAY_BYTE, SHAPE(strlen(summary)), summary);
-    prudent_text_free(summary);
-    return arena_status(&arrays->arena, error);
+    Buffer summary = {0};
+    json_write(json_object_get(result->summary, "data"), 0, &summary);
+    bool whole = !summary.exhausted && !result->summary_failed;
+    if (whole)
+        arrays_put(arrays, "learning/data", ARRAY_BYTE, SHAPE(summary.size), summary.data);
+    buffer_free(&summary);
+    return whole ? arena_status(&arrays->arena, error) : FAIL_MEMORY(error);
 }
 
 prudent_status checkpoint_save(const Task *task, const Checkpoint *checkpoint, const Fitted *last,

@@ -87,11 +87,15 @@ static int append_json(const char *bytes, size_t size, void *json) {
     return 0;
 }
 
+void json_write(const json_t *value, size_t flags, Buffer *text) {
+    if (json_dump_callback(value, append_json, text, flags) != 0)
+        text->exhausted = true;
+}
+
 prudent_status result_finish(prudent_result *result, prudent_status status, prudent_result **out,
                              prudent_error *error) {
     if (!status) {
-        result->summary_failed |= json_dump_callback(result->summary, append_json, &result->json,
-                                                     JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0;
+        json_write(result->summary, JSON_INDENT(2) | JSON_REAL_PRECISION(15), &result->json);
         buffer_format(&result->json, "\n");
         summary_text(result->summary, &result->text);
         if (result->summary_failed || result->json.exhausted || result->text.exhausted ||

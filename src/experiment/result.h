@@ -34,6 +34,9 @@ void result_append(prudent_result *result, json_t *array, json_t *value);
 // Text from outside, which may not be UTF-8: bytes beyond ASCII then become question marks.
 json_t *json_text(const char *text);
 
+// Appends a value as text. Jansson's own json_dumps can lose a key if memory runs out.
+void json_write(const json_t *value, size_t flags, Buffer *text);
+
 // A number that is not finite is stored as null.
 json_t *json_number_or_null(double value);
 

@@ -82,10 +82,12 @@ static prudent_status share_controller(Borrower *borrower, const Task *task,
     }
     TRY(build(borrower, task, options, result, error));
     TRY(prudent_controller_save(result->controller, controller.text, error));
-    char *json = result->summary_failed ? NULL : json_dumps(result->summary, 0);
-    prudent_status status =
-        json ? prudent_text_save(json, summary.text, true, error) : FAIL_MEMORY(error);
-    prudent_text_free(json);
+    Buffer json = {0};
+    json_write(result->summary, 0, &json);
+    prudent_status status = result->summary_failed || json.exhausted
+                                ? FAIL_MEMORY(error)
+                                : prudent_text_save(json.data, summary.text, true, error);
+    buffer_free(&json);
     return status;
 }
 

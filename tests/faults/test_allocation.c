@@ -3,6 +3,7 @@
 #include "support/tasks.h"
 
 #include <execinfo.h>
+#include <jansson.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -88,6 +89,20 @@ void *__wrap_realloc(void *block, size_t size) {
 
 int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
     return fails() ? 1 : __real_posix_memalign(block, alignment, size);
+}
+
+// Jansson's parser drops a character if its buffer cannot grow, so it fails as a whole or not at
+// all.
+json_t *__real_json_load_file(const char *, size_t, json_error_t *),
+    *__wrap_json_load_file(const char *, size_t, json_error_t *);
+
+json_t *__wrap_json_load_file(const char *path, size_t flags, json_error_t *error) {
+    if (access(path, F_OK) == 0 && fails())
+        return NULL;
+    json_set_alloc_funcs(__real_malloc, free);
+    json_t *value = __real_json_load_file(path, flags, error);
+    json_set_alloc_funcs(__wrap_malloc, free);
+    return value;
 }
 
 // Thousands of children would otherwise wait for the disk.
@@ -180,6 +195,26 @@ static prudent_status use_stored(const char *const *overrides) {
     return status;
 }
 
+static prudent_status resume_stored(const char *const *overrides) {
+    prudent_controller *stored = NULL, *clone = NULL;
+    prudent_task *task = NULL;
+    prudent_result *result = NULL;
+    TRY(prudent_controller_load(
+        scratch_path("out/controller.npz"),
+        &(prudent_load_options){.threads = 1, .overrides = OVERRIDES("controller.kind=planner")},
+        &stored, &test_error));
+    prudent_status status = prudent_controller_clone(stored, 1, &clone, &test_error);
+    if (!status)
+        status = prudent_task_parse(TROLLEY, overrides, &task, &test_error);
+    if (!status)
+        status = prudent_resume(task, clone, &ONE_THREAD, &result, &test_error);
+    prudent_result_free(result);
+    prudent_task_free(task);
+    prudent_controller_free(clone);
+    prudent_controller_free(stored);
+    return status;
+}
+
 static prudent_status write_texts(const char *const *overrides) {
     prudent_task *task = NULL;
     prudent_result *results[2] = {0};
@@ -240,6 +275,7 @@ TEST(a_policy_over_a_gp_learnt_online_and_then_from_its_file) {
 
 TEST(a_policy_over_an_ensemble) {
     fail_each(run_and_save, OVERRIDES(TINY, HAZARDS, TINY_POLICY));
+    fail_each(resume_stored, OVERRIDES(TINY));
 }
 
 TEST(a_log_with_its_rewards_and_no_plant) {
@@ -253,6 +289,7 @@ TEST(texts_and_sweeps) {
 }
 
 int main(void) {
+    json_set_alloc_funcs(__wrap_malloc, free);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_planner_from_a_plant_and_then_from_its_file),
         cmocka_unit_test(a_policy_over_a_gp_learnt_online_and_then_from_its_file),
