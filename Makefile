@@ -34,7 +34,7 @@ test-all: test
 fuzz:
 	scripts/fuzz.sh
 
-coverage: all
+coverage:
 	@scripts/coverage.sh
 
 $(TOOLS)/ruff: scripts/lint-requirements.txt

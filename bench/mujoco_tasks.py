@@ -21,7 +21,8 @@ from harness import print_header, print_row
 TASKS = {"pendulum": ("InvertedPendulum-v5", 2), "reacher": ("Reacher-v5", 30)}
 
 CHEETAH_SETTINGS = {
-    "controller.horizon": 15,
+    "controller.search": "cem",
+    "controller.horizon": 20,
     "controller.population": 192,
     "controller.iterations": 4,
 }

@@ -1,7 +1,9 @@
 #!/bin/sh
-# The share of the library's lines that `make test` runs. It needs gcovr.
+# The share of the library's lines that `make test` runs.
 set -eu
 cd "$(dirname "$0")/.."
+scripts/setup.sh build
+scripts/setup.sh coverage
 jobs=$(getconf _NPROCESSORS_ONLN)
 cmake -S . -B build/coverage -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="-O2 --coverage" >/dev/null
 cmake --build build/coverage --parallel "$jobs"

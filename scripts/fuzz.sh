@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 seconds=${1:-600}
 [ $# -gt 1 ] && shift || set -- formula task log controller act
 
+scripts/setup.sh build
 scripts/setup.sh test-all
 cmake -S . -B build/fuzz -DCMAKE_C_COMPILER=clang -DPRUDENT_SANITIZE=ON -DPRUDENT_FUZZ=ON \
     -DPRUDENT_PORTABLE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="-O1 -g1" >/dev/null

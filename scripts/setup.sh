@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: setup.sh build|lint|test-all
+# Usage: setup.sh build|lint|test-all|coverage
 # On Debian or Ubuntu, installs the packages that are missing, saying so first. Elsewhere it names
 # what is missing.
 set -eu
@@ -58,6 +58,8 @@ elif [ "$1" = test-all ]; then
     need "clang libomp-dev libclang-rt-dev" "clang, with OpenMP and its sanitizers" \
         sh -c 'echo "#include <omp.h>
                int main(void) {}" | clang -fopenmp -fsanitize=thread -x c - -o /dev/null'
+elif [ "$1" = coverage ]; then
+    need gcovr "gcovr" command -v gcovr
 else
     need clang-format "clang-format" command -v clang-format
     need "clang-tidy libomp-dev" "clang-tidy, with OpenMP's header" \
