@@ -66,8 +66,18 @@ TEST(a_derived_state_reads_only_what_comes_before_it) {
     assert_refused(try_task(TASK, OVERRIDES("data.keep=speed > 0")), "cannot read 'speed'");
 }
 
+TEST(a_controller_names_its_derived_states_after_those_that_it_reads) {
+    prudent_controller *controller =
+        make_controller(TROLLEY, OVERRIDES("derived.gap=1 - x", "model.steps=20"));
+    assert_int_equal(prudent_controller_states(controller), 2);
+    assert_int_equal(prudent_controller_derived_states(controller), 1);
+    assert_string_equal(prudent_controller_state_name(controller, 2), "gap");
+    prudent_controller_free(controller);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_controller_names_its_derived_states_after_those_that_it_reads),
         cmocka_unit_test(the_past_starts_as_a_rest_and_survives_a_bad_state),
         cmocka_unit_test(no_window_of_history_crosses_a_gap),
         cmocka_unit_test(a_derived_state_reads_only_what_comes_before_it),

@@ -222,6 +222,22 @@ def test_the_other_commands(run, tmp_path):
     assert "park_" in (tmp_path / "park.h").read_text()
 
 
+def test_functions_teach_an_exported_copy_what_formulas_do(tmp_path):
+    def returns(folder, reward, wall):
+        task = TROLLEY | {"export": {"decisions": 600, "episodes": 4, "tolerance": 1}}
+        run = prudent.run(task, data=LOGS, reward=reward, hazards={"wall": wall})
+        export = prudent.export(run, tmp_path / folder).summary["export"]
+        return [
+            (export[side]["return"], export[side]["hazards"]["wall"])
+            for side in ("original", "copy")
+        ]
+
+    expected = returns("formulas", "-(next_x - 0.5)^2", "x > 0")
+    given = returns("functions", lambda s, a, n: -((n[:, 0] - 0.5) ** 2), lambda s: s[:, 0] > 0)
+    assert expected[0][1] > 100
+    assert np.array(given) == pytest.approx(np.array(expected), rel=1e-6)
+
+
 def test_a_rate_limit_goes_on_from_what_was_applied():
     task = TROLLEY | {"action": {"u": {"min": -1, "max": 1, "max_rate": 0.5}}}
     controller = prudent.run(task, data=LOGS).controller
