@@ -17,7 +17,7 @@ FAULTS = [
     ("control/planner/search.c", "alpha * square(sampler->sd[i])", "alpha * sampler->sd[i]"),
     ("control/policy/prices.c", "price->multiplier + rate", "price->multiplier - rate"),
     ("control/lookahead.c", "later <= line->whole", "later < line->whole"),
-    ("model/ensemble/member.c", "(1 - pow(1 - ADAM_MEAN_RATE, count))", "1"),
+    ("model/ensemble/network.c", "(1 - pow(1 - ADAM_MEAN_RATE, count))", "1"),
     ("model/open_loop.c", "square(members.sd)", "members.sd"),
     ("model/scores.c", "quantile(ratios, count, 0.95)", "quantile(ratios, count, 0.8)"),
     ("model/model.c", "= square(change.sd);", "= change.sd;"),

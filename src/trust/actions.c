@@ -13,7 +13,6 @@ static prudent_status measure_freedom(const Task *task, const Scaling *scaling,
                                       const Transitions *data, size_t action, Matrix table,
                                       Matrix weights, float *features, double *freedom,
                                       prudent_error *error) {
-
     for (size_t i = 0; i < table.rows; i++) {
         size_t row = i * data->count / table.rows;
         scaling_features(scaling, transition_state(data, row), transition_action(data, row), 1, 1,

@@ -1,6 +1,6 @@
-// Rollouts and their ranking over a model that is simple enough to work out by hand: member m
-// changes x by (m + 1) u, with noise, and leaves y alone.
-#include "control/planner/ranking.h"
+// Rollouts, their ranking and the search's step, over a model that can be worked out by hand:
+// member m changes x by (m + 1) u, with noise, and leaves y alone.
+#include "control/planner/search.h"
 #include "support/tasks.h"
 
 static const char TASK[] = "state: [x, y]\naction: {u: {min: -9, max: 9}}\ndt: 1\nreward: next_x\n"
@@ -139,6 +139,60 @@ TEST(plans_within_budget_rank_first_and_the_rest_by_violation) {
     assert_int_equal(ranking.order[0], 29);
 }
 
+// Plan c returns 6 u and has omega = u^2 / 4. The best return is 48, and the median 36.
+TEST(an_automatic_beta_charges_only_for_unusual_spread) {
+    noise_sd = 0;
+    roll(5, 4, 1, OVERRIDES("controller.beta=auto"));
+    assert_near(ranking.score[0], 24 - 48, 1e-9);
+    assert_near(ranking.score[2], 36 - 48 - 0.03 * 12 * log(9.0 / 4), 1e-9);
+}
+
+// All members are past 2 at once with u = 3, and with u = 1.5 all but the first, which takes two
+// steps.
+TEST(a_prize_is_worth_more_the_sooner_it_comes) {
+    noise_sd = 0;
+    roll(2, 1.5, 1.5, OVERRIDES("reward=100 * (next_x > 2)", "terminate=x > 2"));
+    assert_near(ranking.value[1], 105, 1e-12);
+    assert_int_equal(ranking.order[0], 1);
+}
+
+static Sampler updated_sampler(const char *search) {
+    noise_sd = 0;
+    roll(10, 0, 1,
+         OVERRIDES(search, "controller.population=10", "controller.elite_ratio=0.3",
+                   "controller.alpha=0.25", "controller.temperature=0.5"));
+    Sampler sampler =
+        sampler_allocate(&rollouts, ALLOCATE(&fitted.arena, double, 64), 1, &fitted.arena);
+    sampler_reset(&sampler);
+    sampler_begin(&sampler, (double[]){0, 0});
+    sampler_update(&sampler, &ranking);
+    return sampler;
+}
+
+// The distribution starts at 0 with an SD of 4.5. The elites are 7, 8 and 9.
+TEST(cem_blends_the_mean_and_the_variance_of_its_elites_with_the_old_ones) {
+    Sampler sampler = updated_sampler("controller.search=cem");
+    for (size_t t = 0; t < 2; t++) {
+        assert_near(sampler.mean[t], 0.75 * 8, 1e-12);
+        assert_near(square(sampler.sd[t]), 0.25 * square(4.5) + 0.75 * 2 / 3, 1e-12);
+    }
+    sampler_shift(&sampler);
+    assert_near(sampler.mean[0], 6, 1e-12);
+    assert_near(sampler.mean[1], 0, 0);
+}
+
+// Scores are 6 apart, and the elites span 12, so each plan weighs e times the one before.
+TEST(mppi_takes_an_exponentially_weighted_mean_and_keeps_its_width) {
+    Sampler sampler = updated_sampler("controller.search=mppi");
+    double sum = 0, total = 0;
+    for (int u = 0; u < 10; u++) {
+        sum += u * exp(u);
+        total += exp(u);
+    }
+    assert_near(sampler.mean[0], 0.75 * sum / total, 1e-12);
+    assert_near(sampler.sd[0], 4.5, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(omega_and_the_score_follow_equations_2_and_3),
@@ -150,6 +204,10 @@ int main(void) {
         cmocka_unit_test(cvar_is_the_mean_of_the_worst_share),
         cmocka_unit_test(nan_ranks_last_also_among_negative_scores),
         cmocka_unit_test(plans_within_budget_rank_first_and_the_rest_by_violation),
+        cmocka_unit_test(an_automatic_beta_charges_only_for_unusual_spread),
+        cmocka_unit_test(a_prize_is_worth_more_the_sooner_it_comes),
+        cmocka_unit_test(cem_blends_the_mean_and_the_variance_of_its_elites_with_the_old_ones),
+        cmocka_unit_test(mppi_takes_an_exponentially_weighted_mean_and_keeps_its_width),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

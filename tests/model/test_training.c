@@ -149,10 +149,21 @@ TEST(the_best_weights_are_restored_also_when_scores_are_negative) {
     task_release(&task);
 }
 
+// Corrected for their start at 0, Adam's averages of a constant gradient g are g and g^2.
+TEST(under_a_constant_gradient_every_step_is_the_learning_rate) {
+    double mean = 0, squares = 0;
+    for (size_t step = 0; step < 50; step++) {
+        mean = 0.9 * mean + 0.1 * 7;
+        squares = 0.999 * squares + 0.001 * 49;
+        assert_near(adam_rate(0.01, step) * mean / sqrt(squares), 0.01, 1e-6);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_agree_with_finite_differences),
         cmocka_unit_test(the_best_weights_are_restored_also_when_scores_are_negative),
+        cmocka_unit_test(under_a_constant_gradient_every_step_is_the_learning_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,15 +31,11 @@ static void vary(Noise *noise, const double *gains) {
 }
 
 Noise noise_allocate(const Rollouts *rollouts, const double *gains, int threads, Arena *arena) {
-
     Noise noise = {
         .rollouts = rollouts,
         .white = rollouts->task->controller.planner.search == SEARCH_CEM,
-
         .habits = ALLOCATE(arena, Habit, rollouts->stride),
-
         .draws = ALLOCATE(arena, float, (size_t)threads *draws_for_block(rollouts)),
-
     };
     if (!arena->exhausted)
         vary(&noise, gains);

@@ -166,7 +166,6 @@ void sampler_update(Sampler *sampler, const Ranking *ranking) {
         total += sampler->weights[k];
 
     // If all plans tie there is nothing to learn, and following any would be a random walk.
-
     bool informative = ranking_prefers(ranking, order[0], order[ranking->count - 1]);
     sampler->kept_count = MIN(sampler->most_kept, count);
     memcpy(sampler->last_centre, centre_now(sampler), sampler->length * sizeof(double));
