@@ -193,6 +193,16 @@ TEST(mppi_takes_an_exponentially_weighted_mean_and_keeps_its_width) {
     assert_near(sampler.sd[0], 4.5, 0);
 }
 
+// With u = 3 no member ends a decision in the band, but each is in it at some quarter of one.
+TEST(a_hazard_is_looked_for_between_decisions_of_several_plant_steps) {
+    noise_sd = 0;
+    const char *band = "hazards.band={when: abs(x - 4.5) < 0.1, budget: 0.9}";
+    roll(2, 3, 0, OVERRIDES(band));
+    assert_false(rollouts.broken[0]);
+    roll(2, 3, 0, OVERRIDES(band, "repeat=4"));
+    assert_true(rollouts.broken[0]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(omega_and_the_score_follow_equations_2_and_3),
@@ -208,6 +218,7 @@ int main(void) {
         cmocka_unit_test(a_prize_is_worth_more_the_sooner_it_comes),
         cmocka_unit_test(cem_blends_the_mean_and_the_variance_of_its_elites_with_the_old_ones),
         cmocka_unit_test(mppi_takes_an_exponentially_weighted_mean_and_keeps_its_width),
+        cmocka_unit_test(a_hazard_is_looked_for_between_decisions_of_several_plant_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

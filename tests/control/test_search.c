@@ -1,4 +1,5 @@
 // The primal-dual search on objectives whose constrained optimum is known.
+#include "control/policy/prices.h"
 #include "control/policy/search.h"
 #include "core/numeric.h"
 #include "support/check.h"
@@ -107,12 +108,27 @@ TEST(a_nan_is_a_rejected_step_and_the_last_good_law_survives) {
     assert_int_equal(found.status, PRUDENT_FAILED);
 }
 
+// Between its clips the price is multiplier + stiffness g, and the charge multiplier g + stiffness
+// g^2 / 2, where g is the risk less 0.97 of the budget.
+TEST(the_augmented_lagrangian_has_its_closed_form_and_the_price_as_its_slope) {
+    Price price = {.budget = 2, .multiplier = 3, .stiffness = 4, .cap = 10};
+    double weights[2];
+    assert_near(lagrangian(&price, 1, (double[]){7, 2.44}, weights), 7 + 1.5 + 0.5, 1e-12);
+    for (int i = 0; i < 12; i++) {
+        double risk = 0.4 * i, above = lagrangian(&price, 1, (double[]){7, risk + 1e-6}, NULL);
+        double here = lagrangian(&price, 1, (double[]){7, risk}, weights);
+        assert_near(weights[1], clamp(3 + 4 * (risk - 1.94), 0, 10), 1e-12);
+        assert_near((above - here) / 1e-6, weights[1], 1e-5);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slack_budgets_change_nothing),
         cmocka_unit_test(each_budget_binds_with_its_own_multiplier),
         cmocka_unit_test(a_budget_that_only_idling_meets_is_missed_unless_the_price_is_given),
         cmocka_unit_test(a_nan_is_a_rejected_step_and_the_last_good_law_survives),
+        cmocka_unit_test(the_augmented_lagrangian_has_its_closed_form_and_the_price_as_its_slope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "core/digest.h"
+#include "core/numeric.h"
 #include "core/random.h"
 #include "core/statistics.h"
 #include "support/tasks.h"
@@ -49,12 +50,32 @@ TEST(digests_are_those_of_fnv) {
                 UINT64_C(0x85944171f73967e8));
 }
 
+// Stored controllers replay their draws. The first is Random123's known answer for zeros.
+TEST(draws_come_from_philox_and_have_their_distributions) {
+    enum { DRAWS = 60000 };
+    assert_true(random_key(0, 0, 0) == 0xe169c58d6627e8d5);
+    Random random = {1, 0};
+    double normal = 0, truncated = 0, orders[9] = {0};
+    for (int i = 0; i < DRAWS; i++) {
+        size_t items[] = {0, 1, 2};
+        random_shuffle(&random, items, 3);
+        orders[3 * items[0] + items[1]] += 1.0 / DRAWS;
+        normal += square(random_normal(&random)) / DRAWS;
+        truncated += square(random_truncated_normal(&random)) / DRAWS;
+    }
+    assert_near(normal, 1, 0.02);
+    assert_near(truncated, 1 - 4 * exp(-2) / sqrt(2 * M_PI) / erf(M_SQRT2), 0.015);
+    for (int i = 0; i < 9; i++)
+        assert_near(orders[i], i % 4 ? 1.0 / 6 : 0, 0.006);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_lie_on_the_line_between_neighbours),
         cmocka_unit_test(a_median_interval_has_the_ranks_of_the_sign_test),
         cmocka_unit_test(a_median_interval_holds_the_median_of_a_skewed_distribution),
         cmocka_unit_test(digests_are_those_of_fnv),
+        cmocka_unit_test(draws_come_from_philox_and_have_their_distributions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
