@@ -6,14 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Only the numbers' part of a locale, so that no package of locales is needed.
+// Only the numbers' part of a locale, with its own map of characters, so that no package of locales
+// is needed.
 static bool use_decimal_comma(void) {
     Path source = path_format(
         "%s",
         write_scratch(
             "comma.in",
             "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n"));
-    Path command = path_format("localedef -c -i %s -f ANSI_X3.4-1968 %s 2>/dev/null", source.text,
+    Path map = path_format(
+        "%s", write_scratch("ascii.in", "CHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n"));
+    Path command = path_format("localedef -c -i %s -f %s %s 2>/dev/null", source.text, map.text,
                                scratch_path("comma"));
     bool made = system(command.text) != -1;
     setenv("LOCPATH", scratch_path(""), 1);
