@@ -21,8 +21,8 @@ FAULTS = [
     ("model/open_loop.c", "square(members.sd)", "members.sd"),
     ("model/scores.c", "quantile(ratios, count, 0.95)", "quantile(ratios, count, 0.8)"),
     ("model/model.c", "= square(change.sd);", "= change.sd;"),
-    ("core/numeric.h", "ceil((angle - M_PI)", "floor((angle - M_PI)"),
     ("data/transitions.c", "continue_angle(state[i], next[i])", "next[i]"),
+    ("core/numeric.h", "ceil((angle - M_PI)", "floor((angle - M_PI)"),
 ]
 
 
@@ -37,8 +37,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "copy"
         shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("build", ".git", "runs"))
-        flags = ["-DPRUDENT_PORTABLE=ON", "-DCMAKE_C_FLAGS_RELEASE=-O1"]
-        subprocess.run(["cmake", "-B", "build", *flags], cwd=copy, check=True, capture_output=True)
+        subprocess.run(["cmake", "-B", "build"], cwd=copy, check=True, capture_output=True)
         if failing_test(copy / "build"):
             raise SystemExit("the tests fail with no fault")
         print_header("File", "Fault", "Caught by")
