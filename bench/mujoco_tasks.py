@@ -72,28 +72,31 @@ class Curve(gymnasium.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         self.rewards: list[float] = []
         self.episodes = 0
+        self.began = time.perf_counter()
+
+    def minutes(self) -> float:
+        return (time.perf_counter() - self.began) / 60
 
     def step(self, action: Any) -> Any:
         answer = self.env.step(action)
         self.rewards.append(float(answer[1]))
         if answer[2] or answer[3]:
             self.episodes += 1
-            print_row([self.episodes, time.process_time() / 60, round(np.sum(self.rewards))])
+            print_row([self.episodes, self.minutes(), round(np.sum(self.rewards))])
             self.rewards = []
         return answer
 
 
 def learn_to_run(arguments: argparse.Namespace, settings: dict[str, Any]) -> None:
-    """The limit is on processor time, so that a busy machine gives the same curve."""
-    print_header("Episode", "Core-minutes", "Return")
-    limit = 60 * arguments.minutes * arguments.threads
+    print_header("Episode", "Minutes", "Return")
+    env = Curve(gymnasium.make("HalfCheetah-v5"))
     with contextlib.suppress(prudent.Cancelled):
         prudent.run(
             {"learn": {"episodes": 100000}},
-            env=Curve(gymnasium.make("HalfCheetah-v5")),
+            env=env,
             settings={**CHEETAH_SETTINGS, **settings},
             threads=arguments.threads,
-            progress=lambda stage, fraction: time.process_time() < limit,
+            progress=lambda stage, fraction: env.minutes() < arguments.minutes,
         )
 
 
