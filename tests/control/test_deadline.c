@@ -1,6 +1,7 @@
 // A clock that ticks each time it is read stands in for the system's. Rollouts read it at every
 // step, so time passes as work is done.
 #include "control/controller.h"
+#include "control/planner/pace.h"
 #include "core/random.h"
 #include "core/text.h"
 #include "support/tasks.h"
@@ -145,6 +146,16 @@ TEST(the_search_grows_back_after_a_slow_spell) {
     prudent_controller_free(controller);
 }
 
+// Of a deadline of 100, the search aims for 80, and 20 are gone. That leaves 30 blocks, less a
+// spare.
+TEST(a_search_is_sized_for_the_time_that_is_left) {
+    Deadline deadline = {{read_ticker, &(Ticker){.now = 20}}, .seconds = 100};
+    SearchSize size = pace_size(&(Pace){1.5, 0.5}, (SearchSize){9, 9}, 1, &deadline);
+    assert_int_equal(size.blocks, 4);
+    assert_int_equal(size.iterations, 7);
+    assert_near(deadline.stop, 90 - 1.5 * 0.5 * 4, 1e-12);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_deadline_with_time_to_spare_changes_nothing),
@@ -153,6 +164,7 @@ int main(void) {
         cmocka_unit_test(with_no_time_the_last_plan_answers_and_then_the_fallback),
         cmocka_unit_test(a_deadline_that_barely_holds_one_block_is_used),
         cmocka_unit_test(the_search_grows_back_after_a_slow_spell),
+        cmocka_unit_test(a_search_is_sized_for_the_time_that_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,9 +35,9 @@ static void roll(size_t plans, double first, double step, const char *const *ove
         (Model){.states = 2, .actions = 1, .members = 3, .rmse = rmse, .predict = predict};
     fitted.coverage.axes = axes;
     assert_ok(rollouts_create(&fitted, plans, 1, &fitted.arena, &rollouts, &test_error));
-    memcpy(rollouts.normaliser, (double[]){2, 2, 4, 4}, 4 * sizeof(double));
-    for (size_t c = 0; c < rollouts.stride; c++)
-        rollouts.plans[c] = rollouts.plans[rollouts.stride + c] = first + (double)c * step;
+    memcpy(rollouts.normaliser, (double[]){2, 2, 4, 4}, 2 * rollouts.horizon * sizeof(double));
+    for (size_t at = 0; at < rollouts.horizon * rollouts.stride; at++)
+        rollouts.plans[at] = first + (double)(at % rollouts.stride) * step;
     for (size_t block = 0; block < rollouts.blocks; block++)
         rollouts_run(&rollouts, block, 0);
     ranking = ranking_allocate(&rollouts, plans, &fitted.arena);
@@ -111,6 +111,8 @@ TEST(cvar_is_the_mean_of_the_worst_share) {
     noise_sd = 0;
     roll(2, 3, 0, OVERRIDES("controller.cvar=0.5", "controller.particles=3"));
     assert_near(ranking.value[0], (9 + 0.5 * 18) / 1.5, 1e-12);
+    roll(2, 3, 0, OVERRIDES("controller.cvar=0.9", "controller.particles=3"));
+    assert_near(ranking.value[0], (9 + 18 + 0.7 * 27) / 2.7, 1e-12);
     roll(2, -3, 0, OVERRIDES("controller.cvar=0.01", "controller.particles=3"));
     assert_near(ranking.value[0], -27, 1e-12);
 }
@@ -203,6 +205,25 @@ TEST(a_hazard_is_looked_for_between_decisions_of_several_plant_steps) {
     assert_true(rollouts.broken[0]);
 }
 
+// The fastest member is at 3 u and then 6 u. The padding is 0.3 at the first step, and a quarter
+// more for each decision further ahead, up to twice that.
+TEST(the_padding_grows_along_a_plan_and_with_the_delay) {
+    static const struct {
+        const char *settings[2];
+        double most;
+    } CASES[] = {{{"controller.horizon=1", "delay=0"}, (6 - 0.3) / 3},
+                 {{"controller.horizon=2", "delay=0"}, (6 - 0.375) / 6},
+                 {{"controller.horizon=2", "delay=2"}, (6 - 0.525) / 6},
+                 {{"controller.horizon=2", "delay=9"}, (6 - 0.6) / 6}};
+    noise_sd = 0;
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        roll(2, CASES[i].most - 1e-6, 2e-6,
+             OVERRIDES("hazards.far={when: x > 6, budget: 0}", CASES[i].settings[0],
+                       CASES[i].settings[1]));
+        assert_true(rollouts.violation[0] == 0 && rollouts.violation[1] > 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(omega_and_the_score_follow_equations_2_and_3),
@@ -219,6 +240,7 @@ int main(void) {
         cmocka_unit_test(cem_blends_the_mean_and_the_variance_of_its_elites_with_the_old_ones),
         cmocka_unit_test(mppi_takes_an_exponentially_weighted_mean_and_keeps_its_width),
         cmocka_unit_test(a_hazard_is_looked_for_between_decisions_of_several_plant_steps),
+        cmocka_unit_test(the_padding_grows_along_a_plan_and_with_the_delay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,6 +148,7 @@ TEST(a_bad_or_ambiguous_log_is_named_with_its_place) {
         {"x,u\n1,\n2,\n", "", "column 2 ('u') has no numbers"},
         {"x,u\n1,1\n#DIV/0!,1\n", "", "log.csv:3: column 1 ('x') holds '#DIV/0!'"},
         {"t,x,u\n45352,1,1\n45352.000011574,2,1\n", "", "a spreadsheet's dates"},
+        {"t,x,u\n45352,1,1\n45352.00005787,2,1\n", "", "a spreadsheet's dates"},
         {"x,u\n", "", "no rows of numbers"},
         {"", "", "the log is empty"},
         {"1,2\n", "data: {columns: {x: 1, u: 3}}", "no row has numbers in all"},

@@ -139,6 +139,21 @@ TEST(actions_are_held_to_what_was_tried) {
     assert_below(0, excess(0, 0, 0, 0.05, -0.4));
 }
 
+static bool off_centre(double *row) {
+    row[0] = wrap_angle(1.2 + 2.5 * row[0]);
+    return true;
+}
+
+TEST(an_angles_range_is_its_own_wherever_it_lies) {
+    cover(off_centre, "angles=[x]");
+    assert_near(wrap_angle(coverage.axes[0].centre), 1.2, 0.01);
+    assert_near(coverage.axes[0].span, 5, 0.01);
+    for (int i = 0; i < 63; i++) {
+        double away = fabs(wrap_angle(0.1 * i - 1.2));
+        assert_true(fabs(away - 2.5) < 0.1 || contains(0.1 * i, 0, 0) == (away < 2.5));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hole_is_guarded_up_to_its_corners_and_little_further),
@@ -147,6 +162,7 @@ int main(void) {
         cmocka_unit_test(an_angles_range_may_cross_its_seam),
         cmocka_unit_test(actions_are_held_to_what_was_tried),
         cmocka_unit_test(a_cosine_and_a_sine_are_free_to_go_round_but_not_through_a_gap),
+        cmocka_unit_test(an_angles_range_is_its_own_wherever_it_lies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -159,11 +159,39 @@ TEST(under_a_constant_gradient_every_step_is_the_learning_rate) {
     }
 }
 
+// With only its linear part, a network's effect is the weight of the action and those of its past.
+TEST(an_actions_effect_is_the_slope_of_the_network) {
+    Task task = read_task("{state: x, action: {u: {min: 0, max: 1}}, data: {history: 1}}", NULL);
+    Transitions data = transitions_for(&task);
+    static const float EXAMPLE[40][5];
+    for (size_t i = 0; i < COUNT_OF(EXAMPLE); i++)
+        assert_ok(transitions_add(&data, (double[5]){0}, false, &test_error));
+    Training training = {&task,
+                         &data,
+                         {.states = 1, .features = 4, .change_sd = (double[]){1}},
+                         network_layout(4, HIDDEN, 2, 1, ACTIVATION_SILU, true),
+                         EXAMPLE[0],
+                         .batch = 16,
+                         .unrolled = 1};
+    float *weights = ALLOCATE(&arena, float, training.network.size);
+    Member member = member_create(&training, (Holdout){0.5, 1}, (Random){1, 0}, weights, &arena);
+    memset(weights, 0, training.network.size * sizeof *weights);
+    for (size_t f = 0; f < 4; f++)
+        weights[layer_weight(&training.network.shortcut, f, 0)] = (float)(1 << f);
+    double effect = 0;
+    member_effects(&training, &member, weights, 0, &effect);
+    assert_near(effect, 2 + 4, 1e-5);
+    arena_free(&arena);
+    transitions_free(&data);
+    task_release(&task);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_agree_with_finite_differences),
         cmocka_unit_test(the_best_weights_are_restored_also_when_scores_are_negative),
         cmocka_unit_test(under_a_constant_gradient_every_step_is_the_learning_rate),
+        cmocka_unit_test(an_actions_effect_is_the_slope_of_the_network),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include "core/random.h"
 #include "model/linear.h"
 #include "support/tasks.h"
-#include "trust/actions.h"
+#include "trust/contradiction.h"
 #include "trust/delay.h"
 
 enum { ROWS = 4000, LAG = 3, STEPS = 4 };
@@ -66,10 +66,24 @@ TEST(an_actions_freedom_effect_and_evidence_are_those_of_the_plant) {
     release();
 }
 
+TEST(an_effect_is_contradicted_only_if_the_log_shows_the_other_sign) {
+    for (int gain = -2; gain <= 2; gain += 2) {
+        Scaling scaling;
+        ActionFindings found = {.moved = true, .freedom = 1, .effects = (double[]){1}};
+        record(gain, 0, 0);
+        assert_ok(scaling_open(&task, &arrays, &scaling, &test_error));
+        assert_ok(
+            contradictions_seek(&task, &scaling, &data, STEPS, &arrays.arena, &found, &test_error));
+        assert_int_equal(found.contradicted, gain < 0);
+        release();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_late_share_is_that_of_the_squared_weights),
         cmocka_unit_test(an_actions_freedom_effect_and_evidence_are_those_of_the_plant),
+        cmocka_unit_test(an_effect_is_contradicted_only_if_the_log_shows_the_other_sign),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
