@@ -22,9 +22,11 @@ TASKS = {"pendulum": ("InvertedPendulum-v5", 2), "reacher": ("Reacher-v5", 30)}
 
 CHEETAH_SETTINGS = {
     "controller.search": "cem",
-    "controller.horizon": 20,
-    "controller.population": 192,
-    "controller.iterations": 4,
+    "controller.horizon": 15,
+    "controller.population": 160,
+    "controller.iterations": 6,
+    # s1 is the torso's pitch. Without this limit it learns to shuffle along on its back.
+    "hazards.over": {"when": "abs(s1) > 0.8", "budget": 0},
 }
 
 
